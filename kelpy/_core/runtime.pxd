@@ -1,0 +1,44 @@
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+ctypedef int32_t i32
+ctypedef int64_t i64
+ctypedef uint64_t u64
+
+
+cdef struct Allocation:
+    Allocation* previous
+    Allocation* next
+    i64 n_bytes  # of the array that follows this header
+    i64 padding  # keeps that array aligned as malloc aligns
+
+
+cdef class Arena:
+    cdef Allocation* newest
+    cdef i64 work  # steps since the last checkpoint
+
+    cdef void* take(self, i64 count, i64 size) except NULL nogil
+    cdef void* zeros(self, i64 count, i64 size) except NULL nogil
+    cdef void* grow(self, void* array, i64 count, i64 size) except NULL nogil
+    cdef void release(self, void* array) noexcept nogil
+
+
+cdef int check_interrupt() except -1 nogil
+cdef int check_indices(const i64[::1] indices, i64 limit) except -1
+cdef int check_starts(const i64[::1] starts, i64 total) except -1
+cdef int check_tile(double[:, ::1] tile, i64 n_rows, i64 n_columns) except -1
+
+
+cdef inline void* reserve(Arena arena, void* array, i64 count, i64 size) except NULL nogil:
+    """Return `array` (or a new one, for NULL) with room for `count` items and its contents kept."""
+    if array != NULL and count * size <= (<Allocation*>array - 1).n_bytes:
+        return array
+    return arena.grow(array, count, size)
+
+
+cdef inline int spend(Arena arena, i64 steps) except -1 nogil:
+    """Count work, and look for Ctrl-C after some tens of milliseconds of it."""
+    arena.work += steps
+    if arena.work > 30_000_000:
+        arena.work = 0
+        check_interrupt()
+    return 0

@@ -1,0 +1,120 @@
+"""What every compiled module shares: memory that frees itself, interruption, and boundary checks."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdlib cimport free, realloc
+from libc.string cimport memset
+
+import threading
+
+from kelpy._memory import WORTH_CHECKING, require_memory
+
+cdef i64 LARGE = WORTH_CHECKING
+cdef object this_thread = threading.local()
+
+
+class Cancelled(BaseException):
+    """Unwinds a worker thread whose call was interrupted, or failed on another thread."""
+
+
+def stop_when(event):
+    """Make this thread's checkpoints raise Cancelled once `event` is set."""
+    this_thread.stop = event
+
+
+def checkpoint():
+    """Raise if the work should stop: Ctrl-C on the main thread, or the `stop_when` event on a worker."""
+    PyErr_CheckSignals()
+    stop = getattr(this_thread, "stop", None)
+    if stop is not None and stop.is_set():
+        raise Cancelled
+
+
+cdef int check_interrupt() except -1 nogil:
+    with gil:
+        checkpoint()
+    return 0
+
+
+cdef int check_room(double n_bytes) except -1 with gil:
+    require_memory(n_bytes, "this step", "pass smaller samples, or fewer")
+    return 0
+
+
+cdef int out_of_memory() except -1 with gil:
+    raise MemoryError("this step ran out of memory: pass smaller samples, or fewer")
+
+
+@cython.final
+cdef class Arena:
+    """Owns C arrays and frees them when it dies, so that no error path can leak."""
+
+    def __dealloc__(self):
+        while self.newest != NULL:
+            self.release(self.newest + 1)
+
+    cdef void* take(self, i64 count, i64 size) except NULL nogil:
+        return resize(self, NULL, count, size)
+
+    cdef void* zeros(self, i64 count, i64 size) except NULL nogil:
+        return memset(resize(self, NULL, count, size), 0, count * size)
+
+    cdef void* grow(self, void* array, i64 count, i64 size) except NULL nogil:
+        return resize(self, array, count + count // 2 + 16, size)
+
+    cdef void release(self, void* array) noexcept nogil:
+        cdef Allocation* header = <Allocation*>array - 1
+        if header.previous != NULL:
+            header.previous.next = header.next
+        if header.next != NULL:
+            header.next.previous = header.previous
+        else:
+            self.newest = header.previous
+        free(header)
+
+
+cdef void* resize(Arena arena, void* array, i64 count, i64 size) except NULL nogil:
+    cdef double n_bytes = <double>count * size
+    cdef Allocation* header = NULL if array == NULL else <Allocation*>array - 1
+    if n_bytes >= LARGE:
+        check_room(n_bytes)
+    if not 0 <= n_bytes < <double>(<size_t>-1 // 4):
+        out_of_memory()
+    header = <Allocation*>realloc(header, sizeof(Allocation) + count * size)
+    if header == NULL:
+        out_of_memory()
+    if array == NULL:
+        header.previous, header.next = arena.newest, NULL
+    header.n_bytes = count * size
+    if header.previous != NULL:
+        header.previous.next = header
+    if header.next != NULL:
+        header.next.previous = header
+    else:
+        arena.newest = header
+    return header + 1
+
+
+cdef int check_indices(const i64[::1] indices, i64 limit) except -1:
+    cdef i64 k
+    for k in range(indices.shape[0]):
+        if not 0 <= indices[k] < limit:
+            raise IndexError(f"index {indices[k]} is outside 0..{limit - 1}")
+    return 0
+
+
+cdef int check_starts(const i64[::1] starts, i64 total) except -1:
+    """`starts` must cut `total` items into consecutive ranges, each of a length that fits 32 bits."""
+    cdef i64 k, n = starts.shape[0] - 1
+    if n < 0 or starts[0] != 0 or starts[n] != total:
+        raise ValueError(f"the starts must run from 0 to {total}")
+    for k in range(n):
+        if not starts[k] <= starts[k + 1] < starts[k] + 2147483647:
+            raise ValueError("the starts must not decrease, or leave 2**31 items to one sample")
+    return 0
+
+
+cdef int check_tile(double[:, ::1] tile, i64 n_rows, i64 n_columns) except -1:
+    if tile.shape[0] != n_rows or tile.shape[1] != n_columns:
+        raise ValueError(f"the tile must have the shape ({n_rows}, {n_columns})")
+    return 0

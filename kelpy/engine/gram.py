@@ -1,0 +1,105 @@
+"""The Gram matrix as an array, and values along a diagonal."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kelpy._core import tiles
+from kelpy._errors import OVERFLOW_REMEDY, SampleOverflow
+from kelpy._memory import require_memory
+from kelpy._types import Matrix, Vector
+from kelpy.engine.encoding import Encoding, span
+from kelpy.engine.progress import progress_bar
+from kelpy.engine.threads import for_each, parallel_map
+from kelpy.engine.tiles import Tile, TileMaker, all_tiles, cut, threads_worth_starting
+
+WAYS_OUT = (
+    "pass out='K.npy' to write it to a file, use kernel.index(Y).nearest or .dot, which never hold it, "
+    "spread it over a cluster with kelpy.dask.gram, or halve it with dtype=float32"
+)
+
+
+def checked_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    try:
+        if (checked := np.dtype(dtype)) in (np.float64, np.float32):
+            return checked
+    except TypeError:
+        pass
+    raise ValueError(f"dtype must be float64 or float32, not {dtype!r}")
+
+
+def result_array(shape: tuple[int, int], dtype: DTypeLike, out: Any) -> NDArray[Any]:
+    """`out`, checked; or a new array, if it fits in memory."""
+    dtype = checked_dtype(dtype)
+    if out is None:
+        size = shape[0] * shape[1] * dtype.itemsize
+        require_memory(size, f"a {shape[0]:,} x {shape[1]:,} matrix of {dtype}", WAYS_OUT)
+        return np.empty(shape, dtype)
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array or the path of a .npy file, not {type(out).__name__}")
+    if out.shape != shape:
+        raise ValueError(f"out must have the shape {shape}, not {out.shape}")
+    if out.dtype not in (dtype, np.float32):
+        raise ValueError(
+            f"out must have the dtype {dtype}{' or float32' * (dtype != np.float32)}: {out.dtype}"
+        )
+    if not (out.flags.writeable and out.flags.aligned):
+        raise ValueError("out must be writeable and aligned")
+    return out
+
+
+def stream(
+    rows: Encoding,
+    columns: Encoding,
+    consume: Callable[[Tile, Matrix], None],
+    *,
+    plan: Iterable[Tile] | None = None,
+    single: bool = False,
+    progress: bool | None = False,
+    is_done: Callable[[Tile], bool] | None = None,
+) -> None:
+    """Compute each tile that is not done yet and hand it to `consume`, on any thread and in any order."""
+    make = TileMaker(rows, single)
+    with progress_bar(len(rows) * len(columns), progress) as advance:
+
+        def work(tile: Tile) -> None:
+            if not (is_done and is_done(tile)):
+                consume(tile, make(tile))
+            advance(tile.n_cells)
+
+        plan = all_tiles(rows, columns) if plan is None else plan
+        for_each(work, plan, threads_worth_starting(rows, columns))
+
+
+def fill_array(
+    rows: Encoding,
+    columns: Encoding,
+    out: NDArray[Any],
+    progress: bool | None = False,
+    plan: Iterable[Tile] | None = None,
+) -> NDArray[Any]:
+    def store(tile: Tile, values: Matrix) -> None:
+        tiles.store(values, out[tile.rows, tile.columns])
+        if tile.mirrored:
+            tiles.store_transposed(values, out[tile.columns, tile.rows])
+
+    stream(rows, columns, store, plan=plan, single=out.itemsize == 4, progress=progress)
+    return out
+
+
+def paired_values(rows: Encoding, columns: Encoding) -> Vector:
+    """K(rows[k], columns[k]) for each k, all finite."""
+
+    def evaluate(part: slice) -> Vector:
+        positions = span(part.start, part.stop)
+        return rows.paired(positions, columns, positions)
+
+    parts = parallel_map(evaluate, cut(np.maximum(rows.loads, columns.loads), 2.0))
+    values = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
+    if not (finite := np.isfinite(values)).all():
+        raise SampleOverflow(
+            int(finite.argmin()), f"its kernel value does not fit float64: {OVERFLOW_REMEDY}"
+        )
+    return values

@@ -1,0 +1,128 @@
+"""Runs work on threads that live for one call, so a forked child inherits no pool."""
+
+import contextlib
+import itertools
+import math
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Integral
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from kelpy._core import runtime
+from kelpy.engine.blas import one_blas_thread
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class _ThisThread(threading.local):
+    n_jobs: int | None = None
+    is_worker = False
+
+
+_this_thread = _ThisThread()
+
+
+@contextlib.contextmanager
+def job(n_jobs: int | None) -> Iterator[None]:
+    """The setting of one public call: `for_each` inside it uses `n_jobs` threads, and BLAS one.
+
+    None keeps the setting of an enclosing call. Overflow is checked on results, so NumPy need not warn.
+    """
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0):
+        raise ValueError(
+            f"n_jobs must be None, a positive whole number, or -1 for every core, not {n_jobs!r}"
+        )
+    enclosing = _this_thread.n_jobs
+    _this_thread.n_jobs = enclosing if n_jobs is None else int(n_jobs)
+    try:
+        with one_blas_thread, np.errstate(all="ignore"):
+            yield
+    finally:
+        _this_thread.n_jobs = enclosing
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, within its container's quota and OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with contextlib.suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    with contextlib.suppress(ValueError):
+        if (limit := int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0])) > 0:
+            cores = min(cores, limit)
+    return cores
+
+
+def _thread_count(most: int) -> int:
+    n_jobs = _this_thread.n_jobs
+    if most <= 1 or _this_thread.is_worker:
+        return 1
+    if n_jobs is None or n_jobs < 0:
+        n_jobs = usable_cores() + 1 + (n_jobs or -1)
+    return max(1, min(most, n_jobs))
+
+
+def for_each(function: Callable[[T], object], items: Iterable[T], most_threads: int) -> None:
+    """Call `function` on every item. The first error, or Ctrl-C, stops all the threads and is raised."""
+    n_threads = _thread_count(most_threads)
+    if n_threads == 1:
+        for item in items:
+            runtime.checkpoint()
+            function(item)
+        return
+
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    remaining, lock, stop = iter(items), threading.Lock(), threading.Event()
+
+    def work() -> None:
+        _this_thread.is_worker = True
+        runtime.stop_when(stop)
+        try:
+            with np.errstate(all="ignore"):
+                while not stop.is_set():
+                    with lock:
+                        taken = list(itertools.islice(remaining, 1))
+                    if not taken:
+                        return
+                    function(taken[0])
+        except runtime.Cancelled:
+            return
+        except BaseException:
+            stop.set()
+            raise
+
+    with ThreadPoolExecutor(n_threads, "kelpy") as pool:
+        try:
+            workers = [pool.submit(work) for _ in range(n_threads)]
+            while wait(workers, timeout=0.1).not_done:  # Windows delivers Ctrl-C only between waits
+                pass
+        finally:
+            stop.set()
+    for worker in workers:
+        worker.result()
+
+
+def parallel_map(function: Callable[[T], R], items: list[T]) -> list[R]:
+    results: dict[int, R] = {}
+    for_each(lambda k: results.__setitem__(k, function(items[k])), range(len(items)), len(items))
+    return [results[k] for k in range(len(items))]
+
+
+class Once(Generic[T]):
+    """A value that the first thread to ask for it computes."""
+
+    def __init__(self, compute: Callable[[], T]) -> None:
+        self._compute, self._lock, self._made = compute, threading.Lock(), list[T]()
+
+    def __call__(self) -> T:
+        if not self._made:
+            with self._lock:
+                if not self._made:
+                    self._made.append(self._compute())
+        return self._made[0]

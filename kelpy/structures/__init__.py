@@ -1,0 +1,1 @@
+"""The samples: immutable structures over flat arrays, and the collections that hold them."""

@@ -1,0 +1,176 @@
+"""The content of a sample or a parameter, as nested tuples of plain values.
+
+Equal content freezes to equal tuples. Pair kernels find repeated members this way, Gram files tell whose
+progress they hold, and saved models store their samples. So the tags and layouts here are a stored format.
+"""
+
+import hashlib
+import os
+import pickle
+import types
+from array import array
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from kelpy._core.forest import Forest
+from kelpy.structures.dataset import Dataset
+from kelpy.structures.examples import Text
+from kelpy.structures.graph import Graph, as_graph, is_graph
+from kelpy.structures.pair import Pair
+from kelpy.structures.relation import Relation
+from kelpy.structures.tree import Tree, as_tree, from_flat, is_tree
+from kelpy.structures.word_vectors import WordVectors
+
+Frozen = Hashable  # None, a str, bytes, or a tuple that starts with a tag
+
+
+def freeze(value: Any, unknown: Callable[[Any], Frozen]) -> Frozen:
+    """`unknown` freezes the values of any other type."""
+
+    def each(items: Iterable[Any]) -> list[Frozen]:
+        return [item if type(item) is str else freeze(item, unknown) for item in items]
+
+    if value is None or type(value) in (str, bytes):
+        return value
+    if isinstance(value, Tree) or is_tree(value):
+        labels, arities = as_tree(value)._flatten()
+        return "tree", _little_endian(arities), *labels
+    if isinstance(value, str):
+        return ("text", str(value)) if isinstance(value, Text) else str(value)
+    if isinstance(value, bool | np.bool_):
+        return "bool", str(value)
+    if isinstance(value, Real):
+        return ("int", str(value)) if isinstance(value, Integral) else ("float", repr(float(value)))
+    if isinstance(value, Mapping):
+        return "mapping", *each([part for item in value.items() for part in item])
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        plain = value.astype(value.dtype.newbyteorder("<"), copy=False)
+        return "array", plain.dtype.str, plain.tobytes(), *map(str, value.shape)
+    if isinstance(value, tuple):
+        return "tuple", *each(value)
+    if isinstance(value, list | Dataset) or (isinstance(value, np.ndarray) and value.ndim):
+        return "list", *each(value)
+    if isinstance(value, set | frozenset):
+        return "list", *sorted(each(value), key=repr)
+    if hasattr(value, "tocsr"):
+        rows = value.reshape(1, -1).tocsr() if len(value.shape) == 1 else value.tocsr()
+        return "sparse", *each([rows.data, rows.indices.astype("i8"), rows.indptr.astype("i8"), rows.shape])
+    if isinstance(value, Pair):
+        return "pair", *each([value.first, value.second, value.representations])
+    if isinstance(value, Relation):
+        return "relation", *each([value.tokens, value.first_span, value.second_span, value.entities])
+    if is_graph(value):
+        graph = as_graph(value)
+        return "graph", *each(
+            [graph.edges, graph.node_labels, graph.edge_labels, graph.weights, graph.directed]
+        )
+    if isinstance(value, WordVectors):
+        return "word vectors", *each([value.words, value.matrix])
+    return unknown(value)
+
+
+def thaw(frozen: Any, unknown: Callable[[Any], Any]) -> Any:
+    """Undo `freeze`. The tuples may come from a file, so each structure is checked as it is made."""
+    if not isinstance(frozen, tuple):
+        return frozen
+    tag, *parts = frozen
+    if tag not in _MAKERS:
+        return unknown(frozen)
+    return _MAKERS[tag](*[thaw(part, unknown) for part in parts])
+
+
+def _little_endian(arities: bytes) -> bytes:
+    return arities if np.little_endian else np.frombuffer(arities, np.int32).byteswap().tobytes()
+
+
+def _make_tree(arities: bytes, *labels: str) -> Tree:
+    counts = np.frombuffer(arities, "<i4").astype(np.int32)
+    Forest(np.array([0, len(labels)], np.int64), counts, np.zeros(len(labels), np.int32))  # checks them
+    if not all(label and isinstance(label, str) for label in labels):
+        raise ValueError("a tree's labels must be text")
+    return from_flat(labels, array("i", counts.tolist()).tobytes())
+
+
+def _make_array(dtype: str, data: bytes, *shape: str) -> Any:
+    if np.dtype(dtype).kind not in "biuf":
+        raise ValueError("an array must hold numbers")
+    return np.frombuffer(data, dtype).reshape([int(size) for size in shape]).astype(dtype[1:])
+
+
+def _make_sparse(data: Any, indices: Any, starts: Any, shape: tuple[int, int]) -> Any:
+    from scipy import sparse
+
+    matrix = sparse.csr_matrix((data, indices, starts), shape)
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def _make_graph(edges: Any, labels: Any, edge_labels: Any, weights: Any, directed: bool) -> Graph:
+    return Graph(edges, labels, edge_labels=edge_labels, weights=weights, directed=directed)
+
+
+_MAKERS: dict[str, Callable[..., Any]] = {
+    "text": Text,
+    "bool": lambda text: text == "True",
+    "int": int,
+    "float": float,
+    "mapping": lambda *parts: dict(zip(parts[::2], parts[1::2], strict=True)),
+    "tuple": lambda *parts: parts,
+    "list": lambda *parts: list(parts),
+    "tree": _make_tree,
+    "array": _make_array,
+    "sparse": _make_sparse,
+    "pair": Pair,
+    "relation": Relation,
+    "graph": _make_graph,
+    "word vectors": WordVectors,
+}
+
+
+def fingerprint(values: Iterable[Any]) -> str:
+    """A digest of the values' content. What cannot be described gets a digest that never recurs."""
+    digest = hashlib.sha256()
+
+    def feed(frozen: Any) -> None:
+        if isinstance(frozen, bytes):
+            digest.update(b"%d:" % len(frozen))
+            digest.update(frozen)
+        elif isinstance(frozen, tuple):
+            digest.update(ascii([part if type(part) is str else None for part in frozen]).encode())
+            for part in frozen:
+                if type(part) is not str:
+                    feed(part)
+        else:
+            digest.update(ascii(frozen).encode())
+
+    try:
+        for value in values:
+            feed(freeze(value, _freeze_code))
+    except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
+        return os.urandom(32).hex()
+    return digest.hexdigest()
+
+
+def _freeze_code(value: Any) -> Frozen:
+    """Kernels go by their parameters, and users' functions and classes by their code as well as their names."""
+    parts: list[Any]
+    if isinstance(value, types.FunctionType):
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        held = [content for content in cells if content is not value and not isinstance(content, type)]
+        parts = [value.__qualname__, value.__code__, value.__defaults__, value.__kwdefaults__, held]
+    elif isinstance(value, types.CodeType):
+        parts = [value.co_code, value.co_consts, value.co_names]
+    elif isinstance(value, types.ModuleType | type):
+        parts = [value.__name__]
+    elif hasattr(value, "_identity"):
+        own = [cls for cls in type(value).__mro__ if not cls.__module__.startswith(("kelpy.", "builtins"))]
+        methods = [
+            method for cls in own for method in vars(cls).values() if isinstance(method, types.FunctionType)
+        ]
+        parts = [type(value).__name__, value._identity(), methods]
+    else:
+        parts = [pickle.dumps(value, protocol=4)]
+    return "object", freeze(parts, _freeze_code)

@@ -1,0 +1,88 @@
+"""Finds, in each sample, the structure that a kernel compares."""
+
+from collections.abc import Callable, Mapping
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kelpy._errors import SampleError, suggestion
+from kelpy._types import Samples
+from kelpy.structures.pair import Pair
+
+
+class Text(str):
+    """A file's text representation, which is compared only when named, whatever it looks like."""
+
+    __slots__ = ()
+
+
+class Kind(NamedTuple):
+    """A kind of structure."""
+
+    name: str
+    recognizes: Callable[[Any], bool]  # picks it out of an example, when no representation is named
+    convert: Callable[[Any], Any]  # to its one inner form; raises TypeError or ValueError
+
+
+def select(samples: Samples, representation: str | None, kind: Kind) -> list[Any]:
+    """Each sample's structure, converted."""
+    structures = []
+    for position, sample in enumerate(samples):
+        if representation is not None:
+            sample = named_part(sample, representation, position)
+        elif (parts := _parts(sample)) is not None:
+            sample = _only_part(sample, parts, kind, position)
+        try:
+            structures.append(kind.convert(sample))
+        except (TypeError, ValueError) as error:
+            where = "" if representation is None else f"in {representation!r}, "
+            raise SampleError(position, f"{where}{error}") from None
+    return structures
+
+
+def named_part(sample: Any, name: str, position: int) -> Any:
+    if type(sample) is dict and name in sample and not isinstance(sample[name], float | int):
+        return sample[name]
+    parts = _parts(sample)
+    if parts is None:
+        what = "vector" if isinstance(sample, Mapping) else type(sample).__name__
+        raise SampleError(
+            position,
+            f"a bare {what} has no representation {name!r}: pass examples, or name no representation",
+        )
+    for key in (name, str(name)):
+        if key in parts:
+            return parts[key]
+    raise SampleError(position, f"there is no representation {name!r}: {suggestion(name, parts)}")
+
+
+def is_named_vector(sample: object) -> bool:
+    return isinstance(sample, Mapping) and all(
+        type(value) is float or isinstance(value, Number | np.bool_) for value in sample.values()
+    )
+
+
+def _parts(sample: Any) -> Mapping[str, Any] | None:
+    """An example's representations, or None for a bare structure."""
+    if isinstance(sample, Pair):
+        return sample.representations
+    return (
+        sample
+        if hasattr(sample, "keys") and isinstance(sample, Mapping) and not is_named_vector(sample)
+        else None
+    )
+
+
+def _only_part(sample: Any, parts: Mapping[str, Any], kind: Kind, position: int) -> Any:
+    found = [name for name, part in parts.items() if kind.recognizes(part)]
+    if len(found) == 1:
+        return parts[found[0]]
+    names = ", ".join(repr(name) for name in list(found or parts)[:20]) or "no representation"
+    if found:
+        raise SampleError(
+            position, f"it has several {kind.name}s, so name one as the representation: {names}"
+        )
+    if isinstance(sample, Pair):
+        raise SampleError(position, f"this pair has no {kind.name} of its own: use a kernel on pairs")
+    raise SampleError(position, f"expected a {kind.name}, but it has only {names} (text must be named)")
