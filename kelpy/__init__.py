@@ -16,6 +16,20 @@ from kelpy.kernels.algebra import (
 )
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Contribution, Explanation
+from kelpy.kernels.graphs import ShortestPathKernel, WeisfeilerLehmanKernel, WLSubtreeMapper
+from kelpy.kernels.latent import LatentSemanticKernel
+from kelpy.kernels.pairs import (
+    BestPairwiseAlignmentKernel,
+    PairwiseProductKernel,
+    PairwiseSumKernel,
+    PreferenceKernel,
+    UncrossedPairwiseProductKernel,
+    UncrossedPairwiseSumKernel,
+)
+from kelpy.kernels.proximity import vector_proximity, wordnet_proximity
+from kelpy.kernels.semantic import SemanticKernel
+from kelpy.kernels.sequences import RelationKernel, SequenceKernel
+from kelpy.kernels.sets import SetKernel
 from kelpy.kernels.similarity import CompositionalSimilarity, ExactSimilarity, LexicalSimilarity, words_of
 from kelpy.kernels.trees import PartialTreeKernel, SmoothedPartialTreeKernel, SubSetTreeKernel, SubTreeKernel
 from kelpy.kernels.vectors import LinearKernel
@@ -28,3 +42,51 @@ from kelpy.structures.tree import Tree
 from kelpy.structures.word_vectors import WordVectors
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "BestPairwiseAlignmentKernel",
+    "CompositionalSimilarity",
+    "Contribution",
+    "Dataset",
+    "ExactSimilarity",
+    "Explanation",
+    "FormatError",
+    "Graph",
+    "Index",
+    "Kernel",
+    "KernelMultiplication",
+    "LatentSemanticKernel",
+    "LexicalSimilarity",
+    "LinearKernel",
+    "LinearKernelCombination",
+    "NormalizationKernel",
+    "Pair",
+    "PairwiseProductKernel",
+    "PairwiseSumKernel",
+    "PartialTreeKernel",
+    "PolynomialKernel",
+    "PreferenceKernel",
+    "RbfKernel",
+    "Relation",
+    "RelationKernel",
+    "SemanticKernel",
+    "SequenceKernel",
+    "SetKernel",
+    "ShortestPathKernel",
+    "SmoothedPartialTreeKernel",
+    "SubSetTreeKernel",
+    "SubTreeKernel",
+    "Tree",
+    "UncrossedPairwiseProductKernel",
+    "UncrossedPairwiseSumKernel",
+    "WLSubtreeMapper",
+    "WeisfeilerLehmanKernel",
+    "WordVectors",
+    "from_spacy",
+    "load_kernel",
+    "preference_pairs",
+    "read",
+    "vector_proximity",
+    "wordnet_proximity",
+    "words_of",
+]

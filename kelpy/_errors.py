@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import math
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -39,6 +40,20 @@ class SampleOverflow(SampleFault, OverflowError):
 
 
 OVERFLOW_REMEDY = "lower lam (λ), or for vectors and polynomials, the scale of the features or the degree"
+
+
+class ValueOverflow(OverflowError):
+    """The value of the samples `row` and `column` does not fit; if `value` is finite, it is float32."""
+
+    def __init__(self, row: int, column: int, value: float) -> None:
+        super().__init__(row, column, value)
+        self.row, self.column, self.value = int(row), int(column), float(value)
+
+    def __str__(self) -> str:
+        kind, remedy = "float64", OVERFLOW_REMEDY
+        if math.isfinite(self.value):
+            kind, remedy = "float32", f"use float64, normalize the kernel, or {remedy}"
+        return f"the value of sample {self.row} against sample {self.column} does not fit {kind}: {remedy}"
 
 
 def suggestion(word: object, known: Iterable[object]) -> str:

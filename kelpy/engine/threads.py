@@ -81,7 +81,7 @@ def for_each(function: Callable[[T], object], items: Iterable[T], most_threads: 
     remaining, lock, stop = iter(items), threading.Lock(), threading.Event()
 
     def work() -> None:
-        _this_thread.is_worker = True
+        _this_thread.is_worker, _this_thread.n_jobs = True, n_threads
         runtime.stop_when(stop)
         try:
             with np.errstate(all="ignore"):
@@ -101,7 +101,7 @@ def for_each(function: Callable[[T], object], items: Iterable[T], most_threads: 
         try:
             workers = [pool.submit(work) for _ in range(n_threads)]
             while wait(workers, timeout=0.1).not_done:  # Windows delivers Ctrl-C only between waits
-                pass
+                runtime.checkpoint()
         finally:
             stop.set()
     for worker in workers:
@@ -115,14 +115,23 @@ def parallel_map(function: Callable[[T], R], items: list[T]) -> list[R]:
 
 
 class Once(Generic[T]):
-    """A value that the first thread to ask for it computes."""
+    """A value that the first thread to ask for it computes.
 
-    def __init__(self, compute: Callable[[], T]) -> None:
-        self._compute, self._lock, self._made = compute, threading.Lock(), list[T]()
+    `threaded` is for one that every tile needs: as the other workers wait, it may use their cores.
+    """
+
+    def __init__(self, compute: Callable[[], T], threaded: bool = False) -> None:
+        self._compute, self._threaded = compute, threaded
+        self._lock, self._made = threading.Lock(), list[T]()
 
     def __call__(self) -> T:
         if not self._made:
             with self._lock:
                 if not self._made:
-                    self._made.append(self._compute())
+                    was_worker = _this_thread.is_worker
+                    _this_thread.is_worker = was_worker and not self._threaded
+                    try:
+                        self._made.append(self._compute())
+                    finally:
+                        _this_thread.is_worker = was_worker
         return self._made[0]

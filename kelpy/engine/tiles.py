@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kelpy._core import tiles
-from kelpy._errors import OVERFLOW_REMEDY
+from kelpy._errors import ValueOverflow
 from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.threads import Once
@@ -113,12 +113,5 @@ class TileMaker:
         if tile.on_diagonal:
             tiles.symmetrize(values)
         if unfit := tiles.first_unfit(values, self._single):
-            raise overflow(tile.rows.start + unfit[0], tile.columns.start + unfit[1], values[unfit])
+            raise ValueOverflow(tile.rows.start + unfit[0], tile.columns.start + unfit[1], values[unfit])
         return values
-
-
-def overflow(row: int, column: int, value: float) -> OverflowError:
-    kind, remedy = "float64", OVERFLOW_REMEDY
-    if math.isfinite(value):
-        kind, remedy = "float32", f"use float64, normalize the kernel, or {remedy}"
-    return OverflowError(f"the value of sample {row} against sample {column} does not fit {kind}: {remedy}")

@@ -123,7 +123,7 @@ class _Composed(Encoding):
         self.transform(out, self.norms[rows], block[1])
 
     def paired(self, rows: Indices, other: _Composed, columns: Indices) -> Vector:
-        known = other is self and self.norms.any() and np.array_equal(rows, columns)
+        known = other is self and np.array_equal(rows, columns) and self.norms[rows].any()
         values = self.norms[rows] if known else self.base.paired(rows, other.base, columns)
         self.transform(values, self.norms[rows], other.norms[columns])
         return values
@@ -155,7 +155,9 @@ class LinearKernelCombination(Kernel):
 
     def _encode(self, samples: Samples, reference: Any) -> Encoding:
         terms = [term for term in self._terms() if term[1]] or self._terms()[:1]
-        return _Sum(_encode_each([kernel for kernel, _ in terms], samples, reference), [w for _, w in terms])
+        return SumEncoding(
+            _encode_each([kernel for kernel, _ in terms], samples, reference), [w for _, w in terms]
+        )
 
     def _explain(self, x: Any, y: Any) -> Explanation:
         return combined([(kernel._explain(x, y), weight) for kernel, weight in self._terms()])
@@ -173,7 +175,7 @@ class KernelMultiplication(Kernel):
         self.kernels = kernels
 
     def _encode(self, samples: Samples, reference: Any) -> Encoding:
-        return _Product(_encode_each(_checked_kernels(self.kernels), samples, reference))
+        return ProductEncoding(_encode_each(_checked_kernels(self.kernels), samples, reference))
 
 
 def weighted_sum(*terms: tuple[Kernel, float]) -> Kernel:
@@ -218,7 +220,7 @@ class _Combined(Encoding):
         ]
 
 
-class _Sum(_Combined):
+class SumEncoding(_Combined):
     def __init__(self, parts: list[Encoding], weights: list[float]) -> None:
         super().__init__(parts)
         self.weights = weights
@@ -234,12 +236,12 @@ class _Sum(_Combined):
             self.parts[k].fill(rows, block[k], spare)
             tiles.add_scaled(out, self.weights[first] if k == rest[0] else 1, spare, self.weights[k])
 
-    def paired(self, rows: Indices, other: _Sum, columns: Indices) -> Vector:
+    def paired(self, rows: Indices, other: SumEncoding, columns: Indices) -> Vector:
         values = self._each_paired(rows, other, columns)
         return functools.reduce(np.add, [self.weights[k] * values[k] for k in self.order])
 
 
-class _Product(_Combined):
+class ProductEncoding(_Combined):
     def fill(self, rows: Indices, block: list[Any], out: Matrix) -> None:
         first, *rest = self.order
         self.parts[first].fill(rows, block[first], out)
@@ -248,6 +250,6 @@ class _Product(_Combined):
             self.parts[k].fill(rows, block[k], spare)
             out *= spare
 
-    def paired(self, rows: Indices, other: _Product, columns: Indices) -> Vector:
+    def paired(self, rows: Indices, other: ProductEncoding, columns: Indices) -> Vector:
         values = self._each_paired(rows, other, columns)
         return functools.reduce(np.multiply, [values[k] for k in self.order])

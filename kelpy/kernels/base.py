@@ -116,6 +116,13 @@ class Kernel(Parameterized):
             raise TypeError(f"{type(self).__name__} must define value(self, x, y)")
         return _ValueEncoding(self, as_list(samples))
 
+    def _fit_latent(self, samples: Samples) -> None:
+        """Fit every latent kernel in this one, innermost first, on the samples that reach it."""
+        for value in self.get_params(deep=False).values():
+            for part in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(part, Kernel):
+                    part._fit_latent(samples)
+
     def normalized(self) -> Kernel:
         """This kernel divided by √(K(x, x) K(y, y))."""
         return _algebra().NormalizationKernel(self)

@@ -36,7 +36,9 @@ class SparseFeatures(Encoding):
         from scipy import sparse
 
         starts, features, values = self.rows.arrays
-        return sparse.csr_matrix((values, features, starts), (len(self), self.n_features), copy=True)
+        matrix = sparse.csr_matrix((values, features, starts), (len(self), self.n_features), copy=True)
+        matrix.sort_indices()
+        return matrix
 
     def shared_with(self, other: SparseFeatures, name: Callable[[int], str]) -> Explanation:
         """The products of the features that two encodings of one sample each have in common."""

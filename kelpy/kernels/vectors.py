@@ -28,7 +28,7 @@ class LinearKernel(Kernel):
         self.representation = representation
 
     def _encode(self, samples: Samples, reference: Any) -> Encoding:
-        vectors = read_vectors(samples, self.representation, reference.numbering if reference else None)
+        vectors = read_vectors(samples, self.representation, getattr(reference, "numbering", None))
         if (
             isinstance(vectors.rows, np.ndarray)
             if reference is None
@@ -84,7 +84,7 @@ def read_vectors(samples: Samples, representation: str | None, space: Vocabulary
         require_memory(8 * samples.size, "a float64 copy of the vectors", "pass fewer at a time")
         vectors = Vectors(np.array(samples, np.float64, order="C"), samples.shape[1])
     else:
-        vectors = Vectors(_csr_rows(samples), int(samples.shape[1]))
+        vectors = Vectors(csr_rows(samples), int(samples.shape[1]))
     if space is not None:
         _require_same_space(0, vectors.space, space, "the other side")
     _require_finite(vectors.rows)
@@ -102,11 +102,11 @@ def _from_list(vectors: list[Any], space: Vocabulary | int | None) -> Vectors:
         return Vectors(add_up(starts, features, values), names)
     if all(isinstance(vector, np.ndarray) for vector in vectors):
         return Vectors(np.array(vectors, np.float64), spaces[0])
-    rows = [Vectors(v[None], 0).sparse() if isinstance(v, np.ndarray) else _csr_rows(v) for v in vectors]
+    rows = [Vectors(v[None], 0).sparse() if isinstance(v, np.ndarray) else csr_rows(v) for v in vectors]
     return Vectors(stack_rows(rows), spaces[0])
 
 
-def _csr_rows(matrix: Any) -> Csr:
+def csr_rows(matrix: Any) -> Csr:
     if matrix.dtype.kind not in "biuf":
         raise TypeError(f"features must be real numbers, not {matrix.dtype}")
     if matrix.shape[1] >= 2**31:

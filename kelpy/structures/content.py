@@ -27,14 +27,19 @@ from kelpy.structures.word_vectors import WordVectors
 Frozen = Hashable  # None, a str, bytes, or a tuple that starts with a tag
 
 
-def freeze(value: Any, unknown: Callable[[Any], Frozen]) -> Frozen:
-    """`unknown` freezes the values of any other type."""
+def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -> Frozen:
+    """`unknown` freezes the values of any other type.
+
+    `convert` takes other libraries' trees and graphs as kelpy's, which loses what only a user's kernel sees.
+    """
 
     def each(items: Iterable[Any]) -> list[Frozen]:
-        return [item if type(item) is str else freeze(item, unknown) for item in items]
+        return [item if type(item) is str else freeze(item, unknown, convert) for item in items]
 
     if value is None or type(value) in (str, bytes):
         return value
+    if not (convert or isinstance(value, Tree | Graph)) and (is_tree(value) or is_graph(value)):
+        return unknown(value)
     if isinstance(value, Tree) or is_tree(value):
         labels, arities = as_tree(value)._flatten()
         return "tree", _little_endian(arities), *labels

@@ -1,0 +1,5 @@
+import sys
+
+from kelpy.cli import main
+
+sys.exit(main())

@@ -1,0 +1,72 @@
+"""Builds the kernel that a command's options describe."""
+
+import json
+import os
+from argparse import Namespace
+from typing import Any
+
+from kelpy._errors import suggestion
+from kelpy.io.specs import load_kernel, spec_types
+from kelpy.kernels.base import Kernel
+from kelpy.kernels.parameters import defaults_of, spec_key
+from kelpy.kernels.similarity import LexicalSimilarity
+from kelpy.structures.word_vectors import WordVectors
+
+
+def kernel_from(options: Namespace) -> Kernel:
+    kernel = _named(options.kernel)
+    if options.representation is not None:
+        _set_everywhere(kernel, "representation", options.representation)
+    if options.vectors is not None:
+        if not _paths(kernel, "similarity"):
+            raise ValueError("--vectors is for the smoothed kernel, sptk")
+        _set_everywhere(kernel, "similarity", LexicalSimilarity(WordVectors.read(options.vectors)))
+    for setting in options.set:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise ValueError(f"--set takes NAME=VALUE, such as lam=0.5, not {setting!r}")
+        _set_everywhere(kernel, name, text if name.endswith("representation") else _value(text))
+    kernel._encode([], None)  # a bad parameter is refused before any file is read
+    return kernel.normalized() if options.normalize else kernel
+
+
+def _named(name: str) -> Any:
+    classes = spec_types()
+    direct = {key: cls for key, cls in classes.items() if "representation" in defaults_of(cls)}
+    for key, cls in direct.items():
+        if key.lower() == name.lower():
+            return cls()
+    if name in classes:
+        raise ValueError(f"{name} is built on other kernels, so pass a spec file as --kernel")
+    if not os.path.exists(name):
+        raise ValueError(f"there is no kernel or spec file {name!r}: {suggestion(name, direct)}")
+    return load_kernel(name)
+
+
+def _paths(kernel: Kernel, name: str) -> list[str]:
+    """The parameters that a name stands for: itself, or else those of that name or spec key at any depth."""
+    known = kernel.get_params()
+    ends = {path: path.rpartition("__")[2] for path in known}
+    return (
+        [name]
+        if name in known
+        else [path for path, end in ends.items() if name in (end, spec_key(Kernel, end))]
+    )
+
+
+def _set_everywhere(kernel: Kernel, name: str, value: Any) -> None:
+    if not (paths := _paths(kernel, name)):
+        names = dict.fromkeys(
+            path.rpartition("__")[2] for path in kernel.get_params() if not path[-1].isdigit()
+        )
+        raise ValueError(f"the kernel has no parameter {name!r}: {suggestion(name, names)}")
+    kernel.set_params(**dict.fromkeys(paths, value))
+
+
+def _value(text: str) -> Any:
+    for parse in int, float, lambda text: json.loads(text.lower().replace("none", "null")):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return text
