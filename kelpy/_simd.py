@@ -2,13 +2,20 @@
 
 import importlib
 import os
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from kelpy._core.cpu import has_avx2
 
+MODULES = ("sequence_lanes",)
 SUFFIX = "_avx2" if has_avx2() and os.environ.get("KELPY_AVX2") != "0" else ""
+
+
+def load(name: str, suffix: str) -> ModuleType:
+    return importlib.import_module(f"kelpy._core.{name}{suffix}")
+
 
 if TYPE_CHECKING:
     from kelpy._core import sequence_lanes as sequence_lanes
 else:
-    sequence_lanes = importlib.import_module(f"kelpy._core.sequence_lanes{SUFFIX}")
+    globals().update({name: load(name, SUFFIX) for name in MODULES})

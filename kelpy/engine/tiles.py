@@ -14,6 +14,7 @@ from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.threads import Once
 
+SIDE_LOAD = 1.0  # of one side of a tile: the unit of every capacity
 # Narrower blocks along the diagonal waste less on its lower side, but do each pair more slowly.
 DIAGONAL_LOAD = 0.25
 
@@ -46,16 +47,16 @@ def cut(loads: Vector, capacity: float = 1.0, offset: int = 0) -> list[slice]:
     """Consecutive ranges of about equal load, within `capacity` unless one sample alone is over it."""
     if len(loads) <= 1:
         return [slice(offset, offset + 1)] * len(loads)
-    ends = np.cumsum(loads)
+    capacity *= SIDE_LOAD
+    ends = np.cumsum(np.minimum(loads, 2 * capacity))  # a huge load must not swallow the others' digits
     parts, start, before = [], 0, 0.0
-    while start < len(loads):
-        share = (ends[-1] - before) / max(1, math.ceil((ends[-1] - before) / capacity - 1e-9))
-        stop = int(ends.searchsorted(before + share * (1 - 1e-9))) + 1
-        if stop > len(loads) or ends[stop - 1] - before > 1.1 * capacity:
+    while (n_parts := math.ceil((ends[-1] - before) / capacity - 1e-9)) > 1 and start < len(loads) - 1:
+        stop = int(ends.searchsorted(before + (ends[-1] - before) / n_parts * (1 - 1e-9))) + 1
+        if stop == len(loads) or ends[stop - 1] - before > 1.1 * capacity:
             stop = max(start + 1, stop - 1)
         parts.append(slice(offset + start, offset + stop))
         start, before = stop, ends[stop - 1]
-    return parts
+    return [*parts, slice(offset + start, offset + len(loads))]
 
 
 def block_of(encoding: Encoding, columns: slice) -> Block:

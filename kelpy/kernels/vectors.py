@@ -28,6 +28,7 @@ class LinearKernel(Kernel):
         self.representation = representation
 
     def _encode(self, samples: Samples, reference: Any) -> Encoding:
+        reference = reference or None  # an empty side sets no space
         vectors = read_vectors(samples, self.representation, getattr(reference, "numbering", None))
         if (
             isinstance(vectors.rows, np.ndarray)

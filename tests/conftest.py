@@ -1,0 +1,55 @@
+import os
+import random
+from pathlib import Path
+
+import pytest
+from catalogue import CASES
+
+from kelpy.engine import gram, index, tiles
+
+os.environ.setdefault("MPLBACKEND", "agg")
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(params=CASES)
+def case(request):
+    return CASES[request.param]
+
+
+@pytest.fixture
+def rng(request):
+    """Seeded by the test's name. KELPY_TEST_SEED gives every test other samples."""
+    return random.Random(request.node.name + os.environ.get("KELPY_TEST_SEED", ""))
+
+
+@pytest.fixture
+def shrink_tiles(monkeypatch):
+    """A function that makes a dozen samples span several tiles, and start threads."""
+
+    def shrink(samples_a_side=4):
+        monkeypatch.setattr(tiles, "SIDE_LOAD", samples_a_side / 1024)
+        for module in gram, index:
+            monkeypatch.setattr(module, "threads_worth_starting", lambda rows, columns: 8)
+
+    return shrink
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = Path(os.environ.get("KELPY_DATA", ROOT.parent / "shared" / "data"))
+    if not (folder / "questions").is_dir():
+        pytest.skip(
+            "the public data sets are absent: set KELPY_DATA to their folder (see docs/performance.md)"
+        )
+    return folder.resolve()
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.txt"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
