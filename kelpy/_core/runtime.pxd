@@ -9,7 +9,7 @@ cdef struct Allocation:
     Allocation* previous
     Allocation* next
     i64 n_bytes  # of the array that follows this header
-    i64 padding  # keeps that array aligned as malloc aligns
+    i64 shift  # of this header from what malloc gave, which puts the array on a cache line
 
 
 cdef class Arena:

@@ -3,7 +3,7 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdlib cimport free, realloc
-from libc.string cimport memset
+from libc.string cimport memmove, memset
 
 import threading
 
@@ -47,7 +47,7 @@ cdef int out_of_memory() except -1 with gil:
 
 @cython.final
 cdef class Arena:
-    """Owns C arrays and frees them when it dies, so that no error path can leak."""
+    """Owns C arrays, each aligned to 64 bytes, and frees them when it dies, so that no error path can leak."""
 
     def __dealloc__(self):
         while self.newest != NULL:
@@ -70,22 +70,29 @@ cdef class Arena:
             header.next.previous = header.previous
         else:
             self.newest = header.previous
-        free(header)
+        free(<char*>header - header.shift)
 
 
 cdef void* resize(Arena arena, void* array, i64 count, i64 size) except NULL nogil:
     cdef double n_bytes = <double>count * size
     cdef Allocation* header = NULL if array == NULL else <Allocation*>array - 1
+    cdef i64 kept = 0 if array == NULL else header.n_bytes
     if n_bytes >= LARGE:
         check_room(n_bytes)
     if not 0 <= n_bytes < <double>(<size_t>-1 // 4):
         out_of_memory()
-    header = <Allocation*>realloc(header, sizeof(Allocation) + count * size)
-    if header == NULL:
+    cdef i64 shift = 0 if array == NULL else header.shift
+    cdef char* start = <char*>realloc(
+        NULL if array == NULL else <char*>header - shift, 64 + sizeof(Allocation) + count * size
+    )
+    if start == NULL:
         out_of_memory()
+    header = <Allocation*>(start + (64 - (<size_t>start + sizeof(Allocation)) % 64) % 64)
     if array == NULL:
         header.previous, header.next = arena.newest, NULL
-    header.n_bytes = count * size
+    elif <char*>header != start + shift:
+        memmove(header, start + shift, sizeof(Allocation) + kept)
+    header.n_bytes, header.shift = count * size, <char*>header - start
     if header.previous != NULL:
         header.previous.next = header
     if header.next != NULL:

@@ -44,8 +44,8 @@ cdef class Sweep:
         cdef double* target
         for lane in range(4):
             n = max(n, length_of(source, four[lane]))
-        packed[0] = <double*>reserve(self.arena, packed[0], 4 * n * self.n_slots + 4, sizeof(double))
-        target = aligned(packed[0])
+        packed[0] = <double*>reserve(self.arena, packed[0], 4 * n * self.n_slots, sizeof(double))
+        target = packed[0]
         for k in range(4 * n * self.n_slots):
             target[k] = blank
         for lane in range(4):
@@ -59,16 +59,16 @@ cdef class Sweep:
     cdef int run(self, i64 n, i64 m) except -1 nogil:
         """Leave in `totals` the kernel's value for each lane of the packed row and column."""
         cdef i64 i, length, longest = min(self.rule.max_length, n, m)
-        cdef const double* row = aligned(self.row)
-        cdef const double* column = aligned(self.column)
+        cdef const double* row = self.row
+        cdef const double* column = self.column
         cdef double start = 1
         cdef Line line
         line.total = all_lanes(0)
         if longest >= self.rule.min_length:
-            self.sums = <double*>reserve(self.arena, self.sums, 4 * m * longest + 4, sizeof(double))
-            self.counts = <double*>reserve(self.arena, self.counts, 4 * m + 4, sizeof(double))
+            self.sums = <double*>reserve(self.arena, self.sums, 4 * m * longest, sizeof(double))
+            self.counts = <double*>reserve(self.arena, self.counts, 4 * m, sizeof(double))
             self.lefts = <double*>reserve(self.arena, self.lefts, 4 * longest, sizeof(double))
-            line.sums, line.lefts, line.rule, line.m = aligned(self.sums), self.lefts, self.rule, m
+            line.sums, line.lefts, line.rule, line.m = self.sums, self.lefts, self.rule, m
             memset(line.sums, 0, 4 * m * (longest - 1) * sizeof(double))
             for i in range(n):
                 line.start = start
@@ -76,18 +76,13 @@ cdef class Sweep:
                     line.column, line.token = column, load(row + 4 * i)
                     advance_plain(&line, longest)
                 else:
-                    count_matches(aligned(self.counts), row + 4 * i * self.n_slots, column, m, self.n_slots)
-                    line.column = aligned(self.counts)
+                    count_matches(self.counts, row + 4 * i * self.n_slots, column, m, self.n_slots)
+                    line.column = self.counts
                     advance_general(&line, longest)
                 start *= self.rule.lead
                 spend(self.arena, 2 * m * longest)
         store(self.totals, mul(line.total, all_lanes(self.rule.lam * self.rule.lam)))
         return 0
-
-
-cdef inline double* aligned(double* values) noexcept nogil:
-    """The first address on a 32-byte boundary; arrays have four spare doubles for this."""
-    return <double*>((<size_t>values + 31) & ~<size_t>31)
 
 
 cdef struct Line:

@@ -7,16 +7,18 @@
 from kelpy._core.forest cimport Child, Forest
 from kelpy._core.int_map cimport map_find, pair_key
 from kelpy._core.interner cimport Interner
+from kelpy._core.lanes cimport add, all_lanes, gather, load, mul, store
 from kelpy._core.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend
-from kelpy._core.tree_block cimport Edge, Group, Run, TreeBlock
+from kelpy._core.tree_block cimport Group, Quad, Run, TreeBlock
 from kelpy._core.tree_pair cimport Node, TreePair
 from kelpy._core.tree_walk cimport (
+    LEAF,
     Walk,
     accumulate,
     finish_node,
+    finish_row,
     is_too_large,
     new_vector,
-    scatter,
     set_all,
     start_row,
     start_walk,
@@ -62,7 +64,7 @@ def fill(
     with nogil:
         start_walk(&walk, arena, block, lam)
         for row in range(rows.shape[0]):
-            start_row(&walk, arena, forest, rows[row])
+            start_row(&walk, arena, block, forest, rows[row])
             for x in range(forest.starts[rows[row]], forest.starts[rows[row] + 1]):
                 g, size = -1, 0
                 if forest.arities[x] or include_leaves:
@@ -74,10 +76,9 @@ def fill(
                         with gil:
                             return False
                 elif g >= 0:
-                    accumulate(&walk, block, g, walk.vectors[0])
+                    accumulate(&walk, block, g, walk.vectors[0] + LEAF)
                 finish_node(&walk, forest.parities[x], forest.arities[x], g if size else -1, size)
-            set_all(&out[row, 0], 0, block.n_trees)
-            scatter(&walk, block, &out[row, 0])
+            finish_row(&walk, block, &out[row, 0])
     return True
 
 
@@ -88,12 +89,13 @@ cdef inline int inner_node(
     cdef double* deltas = new_vector(walk, arena, parity, group.size)
     cdef const Child* children = walk.stack + walk.top - arity
     cdef const double* child
-    cdef const Edge* edges = block.edges
+    cdef const Quad* quads = block.quads
+    cdef double* four
     cdef const Run* run
     cdef i64 k
     cdef i32 i, found
     set_all(deltas, lam, group.size)
-    for i in range(min(arity, group[1].first_position - group.first_position)):
+    for i in range(min(arity, group[1].first_position - group.first_position - 1)):
         if children[i].group < 0:
             continue
         found = map_find(&block.list_of_groups, pair_key(group.first_position + i, children[i].group))
@@ -101,7 +103,8 @@ cdef inline int inner_node(
             child = walk.vectors[1 - parity] + children[i].offset
             run = block.runs + block.lists[found].first_run
             for k in range(run.start, run[1].start):
-                deltas[edges[k].parent] *= 1 + child[edges[k].child]
+                four = deltas + quads[k].parent
+                store(four, mul(load(four), add(all_lanes(1), gather(child, quads[k].children))))
             spend(arena, run[1].start - run.start)
     accumulate(walk, block, g, deltas)
     return 0

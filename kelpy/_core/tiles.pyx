@@ -5,9 +5,31 @@ from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport fabs
 
 from kelpy._core.dot cimport dot
-from kelpy._core.runtime cimport check_indices, check_tile, i64
+from kelpy._core.runtime cimport Arena, check_indices, check_tile, i64
 
 import numpy as np
+
+
+cdef extern from *:
+    """
+    #if defined(__SSE2__) || defined(_M_X64)
+      #include <emmintrin.h>
+      static void kelpy_stream(double* out, const double* values, Py_ssize_t n) {
+          Py_ssize_t k = 0, pair;
+          for (; k < n && (size_t)(out + k) % 64; k++) out[k] = values[k];
+          for (; k + 8 <= n; k += 8)
+              for (pair = k; pair < k + 8; pair += 2) _mm_stream_pd(out + pair, _mm_loadu_pd(values + pair));
+          for (; k < n; k++) out[k] = values[k];
+      }
+      #define kelpy_finish_streaming() _mm_sfence()
+    #else
+      #define kelpy_stream(out, values, n) memcpy(out, values, (n) * sizeof(double))
+      #define kelpy_finish_streaming() ((void)0)
+    #endif
+    """
+    # Writes past the cache, so that the lines of `out` are not read first.
+    void stream "kelpy_stream"(double* out, const double* values, Py_ssize_t n) noexcept nogil
+    void finish_streaming "kelpy_finish_streaming"() noexcept nogil
 
 
 def first_unfit(const double[:, ::1] tile not None, bint single):
@@ -41,28 +63,42 @@ def symmetrize(double[:, ::1] tile not None):
                 tile[row, column] = tile[column, row]
 
 
-def store(const double[:, ::1] tile not None, floating[:, :] out not None):
-    """out[:] = tile"""
-    if out.shape[0] != tile.shape[0] or out.shape[1] != tile.shape[1]:
+def store(const double[:, ::1] tile not None, floating[:, :] out not None, bint transposed, bint far):
+    """out[:] = tile, or its transpose. `far` says that `out` is part of a matrix too large for the cache."""
+    cdef i64 n = tile.shape[0], m = tile.shape[1], left, row, column, width
+    if out.shape[0] != (m if transposed else n) or out.shape[1] != (n if transposed else m):
         raise ValueError("the shapes differ")
-    cdef i64 row, column
+    cdef Arena arena = Arena()
+    cdef double* lines = <double*>arena.take(32 * (n + 8) if transposed else 0, sizeof(double))
     with nogil:
-        for row in range(tile.shape[0]):
-            for column in range(tile.shape[1]):
-                out[row, column] = <floating>tile[row, column]
+        for row in range(0 if transposed else n):
+            store_line(&tile[row, 0], &out[row, 0], out.strides[1], m, far)
+        # A band of 32 columns is turned in the cache, so that `out` is written in long lines.
+        for left in range(0, m if transposed else 0, 32):
+            width = min(32, m - left)
+            for row in range(0, n - 1, 2):
+                for column in range(width):
+                    lines[column * (n + 8) + row] = tile[row, left + column]
+                    lines[column * (n + 8) + row + 1] = tile[row + 1, left + column]
+            for column in range(width):
+                if n % 2:
+                    lines[column * (n + 8) + n - 1] = tile[n - 1, left + column]
+                store_line(lines + column * (n + 8), &out[left + column, 0], out.strides[1], n, far)
+        finish_streaming()
 
 
-def store_transposed(const double[:, ::1] tile not None, floating[:, :] out not None):
-    """out[:] = tile.T, by patches that stay in the cache."""
-    if out.shape[0] != tile.shape[1] or out.shape[1] != tile.shape[0]:
-        raise ValueError("the shapes differ")
-    cdef i64 band, top, row, column, n = tile.shape[0], m = tile.shape[1]
-    with nogil:
-        for band in range(0, m, 8):
-            for top in range(0, n, 8):
-                for column in range(band, min(band + 8, m)):
-                    for row in range(top, min(top + 8, n)):
-                        out[column, row] = <floating>tile[row, column]
+cdef inline void store_line(const double* values, floating* out, i64 stride, i64 n, bint far) noexcept nogil:
+    cdef i64 k
+    if stride != sizeof(floating):
+        for k in range(n):
+            (<floating*>(<char*>out + k * stride))[0] = <floating>values[k]
+        return
+    if floating is double:
+        if far:
+            stream(out, values, n)
+            return
+    for k in range(n):
+        out[k] = <floating>values[k]
 
 
 def scale(double[:, ::1] tile not None, const double[::1] rows not None, const double[::1] columns not None):

@@ -2,17 +2,22 @@
 
 Each distinct subtree is stored once. The distinct nodes are grouped by key, so Δ(x, ·) is a dense vector
 over the group of x. An edge list holds the (parent, position, child) edges from one group to another:
-all that one child of x needs to update that vector. Occurrences lead from the nodes back to the trees.
+all that one child of x needs to update that vector. A group is sorted by its nodes' children, so that the
+edges of a list come in quads: four neighbouring parents, for SIMD. Occurrences lead back to the trees.
 """
 
 cimport cython
-from libc.string cimport memmove
+from libc.string cimport memmove, memset
 
 from kelpy._core.int_map cimport map_add, map_reset, pair_key
 from kelpy._core.interner cimport Interner
+from kelpy._core.lanes cimport padded
 from kelpy._core.runtime cimport check_indices, spend
 
 import numpy as np
+
+cdef enum:
+    SORTED_CHILDREN = 3
 
 
 cdef struct Distinct:
@@ -22,7 +27,8 @@ cdef struct Distinct:
 
 
 cdef struct LooseEdge:
-    Edge edge
+    i32 parent  # ranks in their groups
+    i32 child
     i32 position
     i32 list
 
@@ -45,9 +51,12 @@ cdef class TreeBlock:
         cdef Distinct* distinct = <Distinct*>scratch.take(size, sizeof(Distinct))
         with nogil:
             find_distinct(self, scratch, forest, trees, subtrees, subtree_of, distinct)
+            rank_nodes(self, scratch, subtrees, distinct)
             lay_out_nodes(self, subtrees, distinct)
             list_occurrences(self, scratch, forest, trees, subtree_of, distinct)
             list_edges(self, scratch)
+            if not positional:
+                measure_planes(self)
 
     def node_kinds(self):
         """Return the kind of each distinct node."""
@@ -87,17 +96,46 @@ cdef int find_distinct(
     return 0
 
 
-cdef int lay_out_nodes(TreeBlock block, Interner subtrees, Distinct* distinct) except -1 nogil:
-    cdef Group* groups = <Group*>block.arena.zeros(block.n_groups + 1, sizeof(Group))
+cdef int rank_nodes(TreeBlock block, Arena scratch, Interner subtrees, Distinct* distinct) except -1 nogil:
+    """Sort the nodes by falling arity and then by their first children's groups, one counting sort a key."""
+    cdef i32 n = block.n_nodes, n_keys = max(block.n_groups, NARROW + 2), k, number, j
+    cdef i32* order = <i32*>scratch.take(n, sizeof(i32))
+    cdef i32* other = <i32*>scratch.take(n, sizeof(i32))
+    cdef i32* keys = <i32*>scratch.take(n, sizeof(i32))
+    cdef i32* starts = <i32*>scratch.take(n_keys + 1, sizeof(i32))
+    cdef i64 arity
+    for number in range(n):
+        order[number] = number
+    for j in range(SORTED_CHILDREN - 1, -2, -1):
+        memset(starts, 0, (n_keys + 1) * sizeof(i32))
+        for number in range(n):
+            arity = subtrees.starts[number + 1] - subtrees.starts[number] - 1
+            if j < 0:
+                keys[number] = max(0, NARROW + 1 - arity)
+            else:
+                keys[number] = distinct[subtrees.words[subtrees.starts[number] + j]].group if j < arity else 0
+            starts[keys[number] + 1] += 1
+        for k in range(n_keys):
+            starts[k + 1] += starts[k]
+        for k in range(n):
+            other[starts[keys[order[k]]]] = order[k]
+            starts[keys[order[k]]] += 1
+        order, other = other, order
+    block.groups = <Group*>block.arena.zeros(block.n_groups + 1, sizeof(Group))
+    for k in range(n):
+        distinct[order[k]].rank = block.groups[distinct[order[k]].group].size
+        block.groups[distinct[order[k]].group].size += 1
+    return 0
+
+
+cdef int lay_out_nodes(TreeBlock block, Interner subtrees, const Distinct* distinct) except -1 nogil:
+    cdef Group* groups = block.groups
     cdef i32 number, g, node, j, arity
     cdef const i32* words
     cdef Child* children
-    block.groups = groups
-    for number in range(block.n_nodes):
-        distinct[number].rank = groups[distinct[number].group].size
-        groups[distinct[number].group].size += 1
     for g in range(block.n_groups):
         groups[g + 1].first = groups[g].first + groups[g].size
+        groups[g + 1].sums = groups[g].sums + padded(groups[g].size)
         block.largest_group = max(block.largest_group, groups[g].size)
 
     block.kinds = <i32*>block.arena.take(block.n_nodes, sizeof(i32))
@@ -106,6 +144,7 @@ cdef int lay_out_nodes(TreeBlock block, Interner subtrees, Distinct* distinct) e
         arity = subtrees.starts[number + 1] - subtrees.starts[number] - 1
         block.child_starts[groups[distinct[number].group].first + distinct[number].rank + 1] = arity
         groups[distinct[number].group].n_leaves += arity == 0
+        groups[distinct[number].group].n_wide += arity > NARROW
     for node in range(block.n_nodes):
         block.child_starts[node + 1] += block.child_starts[node]
     block.children = <Child*>block.arena.take(block.child_starts[block.n_nodes], sizeof(Child))
@@ -154,15 +193,15 @@ cdef int list_occurrences(
 
     block.occurrence_starts = starts
     block.occurrences = <Occurrence*>block.arena.take(starts[block.n_nodes + 1], sizeof(Occurrence))
-    block.counts = <double*>block.arena.zeros(<i64>n_rows * block.n_trees, sizeof(double))
+    block.counts = <double*>block.arena.zeros(n_rows * padded(block.n_trees), sizeof(double))
     for t in range(block.n_trees):
         for k in range(forest.starts[trees[t] + 1] - forest.starts[trees[t]]):
             group = block.groups + distinct[subtree_of[k]].group
             node = group.first + distinct[subtree_of[k]].rank
             if group.counts >= 0:
-                block.counts[<i64>group.counts * block.n_trees + t] += 1
+                block.counts[group.counts * padded(block.n_trees) + t] += 1
             if row_of[node] >= 0:
-                block.counts[<i64>row_of[node] * block.n_trees + t] += 1
+                block.counts[row_of[node] * padded(block.n_trees) + t] += 1
             else:
                 block.occurrences[starts[node + 1]] = Occurrence(node - group.first, t)
                 starts[node + 1] += 1
@@ -171,25 +210,20 @@ cdef int list_occurrences(
 
 
 cdef int list_edges(TreeBlock block, Arena scratch) except -1 nogil:
-    cdef i32 n_children = block.child_starts[block.n_nodes], n_edges = 0, n_wide = 0
+    cdef i32 n_children = block.child_starts[block.n_nodes], n_edges = 0
     cdef LooseEdge* loose = <LooseEdge*>scratch.take(n_children, sizeof(LooseEdge))
-    cdef i32 g, rank, node, j, arity, widest, n_occurrences
+    cdef i32 g, rank, node, j, arity, widest, n_occurrences, number
     cdef Group* group
     cdef Child* child
     cdef i64 key
     cdef i64* reach = <i64*>scratch.zeros(n_children, sizeof(i64))
-    block.wide = <i32*>block.arena.take(n_children // NARROW, sizeof(i32))
     map_reset(&block.list_of_groups, block.arena, block.n_groups)
     for g in range(block.n_groups):
         group, widest = block.groups + g, 0
-        for rank in range(group.size):
+        for rank in range(0 if block.positional else group.n_wide, group.size):
             node = group.first + rank
             arity = block.child_starts[node + 1] - block.child_starts[node]
             widest = max(widest, arity)
-            if arity > NARROW and not block.positional:
-                block.wide[n_wide] = rank
-                n_wide += 1
-                continue
             # A frequent node has no list of occurrences, and is as costly as all the trees.
             n_occurrences = block.occurrence_starts[node + 1] - block.occurrence_starts[node]
             for j in range(arity):
@@ -197,51 +231,78 @@ cdef int list_edges(TreeBlock block, Arena scratch) except -1 nogil:
                 if block.positional and block.groups[child.group].n_leaves:
                     continue
                 key = pair_key(group.first_position + j if block.positional else g, child.group)
-                loose[n_edges].edge = Edge(rank, <i32>child.offset, group.n_slots + j)
-                loose[n_edges].position = 0 if block.positional else j
-                loose[n_edges].list = map_add(&block.list_of_groups, block.arena, key)
-                reach[loose[n_edges].list] += n_occurrences if n_occurrences else 1 << 30
+                number = map_add(&block.list_of_groups, block.arena, key)
+                loose[n_edges] = LooseEdge(rank, <i32>child.offset, 0 if block.positional else j, number)
+                reach[number] += n_occurrences if n_occurrences else 1 << 30
                 n_edges += 1
-            group.n_slots += arity
-        block.most_slots = max(block.most_slots, group.n_slots)
-        group[1].first_wide, group[1].first_position = n_wide, group.first_position + widest
+        group[1].first_position = group.first_position + widest + (widest > 0)
     return sort_edges(block, scratch, loose, n_edges, reach)
+
+
+cdef int measure_planes(TreeBlock block) except -1 nogil:
+    """The nodes with a child at some position come first in their group, so a short plane covers them."""
+    cdef const Group* group
+    cdef const i32* starts
+    cdef i64* planes
+    cdef i64 g, j, n
+    block.planes = <i64*>block.arena.zeros(block.groups[block.n_groups].first_position, sizeof(i64))
+    for g in range(block.n_groups):
+        group = block.groups + g
+        planes, starts, n = block.planes + group.first_position, block.child_starts + group.first, group.size
+        for j in range(group[1].first_position - group.first_position - 1):
+            while starts[n] - starts[n - 1] <= j:
+                n -= 1
+            planes[j + 1] = planes[j] + padded(n)
+            block.most_planes = max(block.most_planes, planes[j + 1])
+    return 0
 
 
 cdef int sort_edges(
     TreeBlock block, Arena scratch, const LooseEdge* loose, i32 n_edges, const i64* reach
 ) except -1 nogil:
     """Order the edges by list and then by descending position, with two counting sorts."""
-    cdef i32 k, j, at, n_runs = 0, n_lists = block.list_of_groups.size
+    cdef i32 k, j, n_lists = block.list_of_groups.size
     cdef i32* by_position = <i32*>scratch.take(n_edges, sizeof(i32))
-    cdef i32* positions = <i32*>scratch.take(n_edges, sizeof(i32))
+    cdef LooseEdge* edges = <LooseEdge*>scratch.take(n_edges, sizeof(LooseEdge))
     cdef i32* position_starts = <i32*>scratch.zeros(NARROW + 1, sizeof(i32))
-    cdef i32* list_starts = <i32*>scratch.zeros(n_lists + 2, sizeof(i32))
+    cdef i32* list_starts = <i32*>scratch.zeros(n_lists + 1, sizeof(i32))
     for k in range(n_edges):
         position_starts[NARROW - loose[k].position] += 1
-        list_starts[loose[k].list + 2] += 1
+        list_starts[loose[k].list + 1] += 1
     for j in range(NARROW):
         position_starts[j + 1] += position_starts[j]
     for j in range(n_lists):
-        list_starts[j + 2] += list_starts[j + 1]
+        list_starts[j + 1] += list_starts[j]
     for k in range(n_edges):
         j = NARROW - 1 - loose[k].position
         by_position[position_starts[j]] = k
         position_starts[j] += 1
-    block.edges = <Edge*>block.arena.take(n_edges, sizeof(Edge))
     for j in range(n_edges):
         k = by_position[j]
-        at = list_starts[loose[k].list + 1]
-        block.edges[at], positions[at] = loose[k].edge, loose[k].position
-        list_starts[loose[k].list + 1] += 1
+        edges[list_starts[loose[k].list]] = loose[k]
+        list_starts[loose[k].list] += 1
+    return pack_quads(block, edges, n_edges, reach)
 
+
+cdef int pack_quads(TreeBlock block, const LooseEdge* edges, i32 n_edges, const i64* reach) except -1 nogil:
+    cdef i32 k, n_runs = 0, n_quads = 0, n_lists = block.list_of_groups.size
+    cdef bint new_list, new_run
+    cdef Quad* quad = NULL
     block.lists = <EdgeList*>block.arena.take(n_lists + 1, sizeof(EdgeList))
     block.runs = <Run*>block.arena.take(n_edges + 1, sizeof(Run))
-    for j in range(n_lists):
-        block.lists[j] = EdgeList(n_runs, list_starts[j + 1] - list_starts[j], reach[j])
-        for k in range(list_starts[j], list_starts[j + 1]):
-            if k == list_starts[j] or positions[k] != positions[k - 1]:
-                block.runs[n_runs] = Run(positions[k], k)
-                n_runs += 1
-    block.lists[n_lists].first_run, block.runs[n_runs].start = n_runs, n_edges
+    block.quads = <Quad*>block.arena.take(n_edges, sizeof(Quad))
+    for k in range(n_edges):
+        new_list = k == 0 or edges[k].list != edges[k - 1].list
+        new_run = new_list or edges[k].position != edges[k - 1].position
+        if new_list:
+            block.lists[edges[k].list] = EdgeList(n_runs, reach[edges[k].list])
+        if new_run:
+            block.runs[n_runs] = Run(edges[k].position, n_quads)
+            n_runs += 1
+        if new_run or edges[k].parent >= quad.parent + 4:
+            quad = <Quad*>memset(block.quads + n_quads, 0xFF, sizeof(Quad))
+            quad.parent = edges[k].parent & ~3
+            n_quads += 1
+        quad.children[edges[k].parent & 3] = edges[k].child
+    block.lists[n_lists].first_run, block.runs[n_runs].start = n_runs, n_quads
     return 0

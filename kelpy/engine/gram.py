@@ -15,6 +15,7 @@ from kelpy.engine.progress import progress_bar
 from kelpy.engine.threads import for_each, parallel_map
 from kelpy.engine.tiles import Tile, TileMaker, all_tiles, cut, threads_worth_starting
 
+CACHE_BYTES = 1 << 24
 WAYS_OUT = (
     "pass out='K.npy' to write it to a file, use kernel.index(Y).nearest or .dot, which never hold it, "
     "spread it over a cluster with kelpy.dask.gram, or halve it with dtype=float32"
@@ -80,10 +81,12 @@ def fill_array(
     progress: bool | None = False,
     plan: Iterable[Tile] | None = None,
 ) -> NDArray[Any]:
+    far = out.nbytes > CACHE_BYTES
+
     def store(tile: Tile, values: Matrix) -> None:
-        tiles.store(values, out[tile.rows, tile.columns])
+        tiles.store(values, out[tile.rows, tile.columns], False, far)
         if tile.mirrored:
-            tiles.store_transposed(values, out[tile.columns, tile.rows])
+            tiles.store(values, out[tile.columns, tile.rows], True, far)
 
     stream(rows, columns, store, plan=plan, single=out.itemsize == 4, progress=progress)
     return out

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from kelpy._core import partial_tree
+from kelpy import _simd
+from kelpy._core import partial_pair
 from kelpy._core.forest import Forest
 from kelpy._core.tree_pair import TreePair
 from kelpy._memory import require_memory
@@ -89,8 +90,8 @@ class SmoothedTrees(TreeEncoding):
             )
             offsets[a] = np.arange(at, at + height * width, width)
             at += height * width
-        smoothing = partial_tree.Smoothing(table, offsets[ours.places], theirs.ranks(), self.threshold)
-        return partial_tree.fill(self.forest, rows, block.block, out, self.rule, smoothing)
+        smoothing = _simd.partial_tree.Smoothing(table, offsets[ours.places], theirs.ranks(), self.threshold)
+        return _simd.partial_tree.fill(self.forest, rows, block.block, out, self.rule, smoothing)
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         """In batches, since every match of a batch gets a σ."""
@@ -107,7 +108,7 @@ class SmoothedTrees(TreeEncoding):
         sigmas = np.ones(len(ours))
         sigmas[needed] = self.scores.paired(ours[needed], theirs[needed])
         sigmas[sigmas < self.threshold] = 0
-        return partial_tree.paired(pairs, self.rule, sigmas)
+        return partial_pair.paired(pairs, self.rule, sigmas)
 
 
 class _ByKey:

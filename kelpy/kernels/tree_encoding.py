@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kelpy._core import partial_tree, subset_tree
+from kelpy import _simd
+from kelpy._core import partial_pair
 from kelpy._core.forest import Forest
 from kelpy._core.interner import Interner
 from kelpy._core.tree_block import TreeBlock
@@ -124,13 +125,13 @@ class SubsetTrees(TreeEncoding):
     def __init__(self, trees: FlatTrees, reference: SubsetTrees | None, lam: float, leaves: bool) -> None:
         self.productions: Interner = Interner(None if reference is None else reference.productions)
         self.rule = lam, leaves
-        super().__init__(trees, trees.forest(subset_tree.productions(trees.forest(), self.productions)))
+        super().__init__(trees, trees.forest(_simd.subset_tree.productions(trees.forest(), self.productions)))
 
     def try_fill(self, rows: Indices, block: ColumnTrees, out: Matrix) -> bool:
-        return subset_tree.fill(self.forest, rows, block.block, out, *self.rule)
+        return _simd.subset_tree.fill(self.forest, rows, block.block, out, *self.rule)
 
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
-        return subset_tree.paired(pairs, *self.rule)
+        return _simd.subset_tree.paired(pairs, *self.rule)
 
 
 class PartialTrees(TreeEncoding):
@@ -139,7 +140,7 @@ class PartialTrees(TreeEncoding):
         self.rule = rule
 
     def try_fill(self, rows: Indices, block: ColumnTrees, out: Matrix) -> bool:
-        return partial_tree.fill(self.forest, rows, block.block, out, self.rule)
+        return _simd.partial_tree.fill(self.forest, rows, block.block, out, self.rule)
 
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
-        return partial_tree.paired(pairs, self.rule)
+        return partial_pair.paired(pairs, self.rule)
