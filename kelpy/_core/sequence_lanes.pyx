@@ -178,20 +178,36 @@ def fill(
     check_indices(rows, tokens.n_sequences)
     check_indices(columns, other.n_sequences)
     check_tile(out, rows.shape[0], columns.shape[0])
+    if rows.shape[0] > columns.shape[0]:  # the more sequences share out the lanes, the less is padding
+        fill_lanes(other, columns, tokens, rows, out.T, parameters)
+    else:
+        fill_lanes(tokens, rows, other, columns, out, parameters)
+
+
+cdef int fill_lanes(
+    TokenRows tokens, const i64[::1] rows, TokenRows other, const i64[::1] columns, double[:, :] out,
+    parameters,
+) except -1:
     cdef Sweep sweep = Sweep(tokens, other, parameters)
-    cdef const i64[::1] order = np.argsort(lengths_of(other, columns), kind="stable").astype(np.int64)
-    cdef i64 group, row, lane, m, last = columns.shape[0] - 1
+    cdef const i64[::1] order = np.argsort(-lengths_of(other, columns), kind="stable").astype(np.int64)
+    cdef bint symmetric = tokens is other and np.array_equal(rows, columns)
+    cdef i64 group, k, row, lane, column, m, last = columns.shape[0] - 1
     cdef i64 four[4]
     with nogil:
-        for group in range(0, last + 1, 4):  # of like lengths, so that little is padding
+        for group in range(0, last + 1, 4):
             for lane in range(4):
                 four[lane] = columns[order[min(group + lane, last)]]
             m = sweep.pack(&sweep.column, other, four, COLUMN_BLANK)
-            for row in range(rows.shape[0]):
+            for k in range(group if symmetric else 0, rows.shape[0]):
+                row = order[k] if symmetric else k
                 four[0] = four[1] = four[2] = four[3] = rows[row]
                 sweep.run(sweep.pack(&sweep.row, tokens, four, ROW_BLANK), m)
                 for lane in range(4):
-                    out[row, order[min(group + lane, last)]] = sweep.totals[lane]
+                    column = order[min(group + lane, last)]
+                    out[row, column] = sweep.totals[lane]
+                    if symmetric:
+                        out[column, row] = sweep.totals[lane]
+    return 0
 
 
 def paired(

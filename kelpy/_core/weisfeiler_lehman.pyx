@@ -15,7 +15,10 @@ import numpy as np
 
 
 def neighbourhoods(GraphRows graphs not None, i64 first, i64 stop, const i32[::1] labels not None):
-    """Return the tuple of each node of the graphs first..stop, as `Interner.add_all` takes them."""
+    """Return the tuple of each node of the graphs first..stop, as `Interner.add_all` takes them.
+
+    A node with a negative label gets none.
+    """
     graphs.check_range(first, stop)
     if labels.shape[0] != graphs.n_nodes:
         raise ValueError("every node needs a label")
@@ -28,11 +31,13 @@ def neighbourhoods(GraphRows graphs not None, i64 first, i64 stop, const i32[::1
     cdef Arena arena = Arena()
     cdef i64* keys = NULL
     cdef const i32* own
-    cdef i64 g, node, k, degree, at = 0
+    cdef i64 g, node, k, degree, at = 0, n_tuples = 0
     with nogil:
         for g in range(first, stop):
             own = &labels[graphs.starts[g]]
             for node in range(graphs.starts[g], graphs.starts[g + 1]):
+                if labels[node] < 0:
+                    continue
                 degree = arcs[node + 1] - arcs[node]
                 keys = <i64*>reserve(arena, keys, 2 * degree, sizeof(i64))
                 for k in range(degree):
@@ -45,9 +50,10 @@ def neighbourhoods(GraphRows graphs not None, i64 first, i64 stop, const i32[::1
                     words[at + 1 + width * k] = keys[degree + k] >> 32
                     if width == 2:
                         words[at + 2 + 2 * k] = <i32>keys[degree + k]
-                starts[node - first_node + 1] = at = at + 1 + width * degree
+                n_tuples += 1
+                starts[n_tuples] = at = at + 1 + width * degree
                 spend(arena, 10 * degree + 10)
-    return result
+    return result[0][:at], result[1][:n_tuples + 1]
 
 
 cdef inline void sort_behind(i64* keys, i64 n) noexcept nogil:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from kelpy._core import tiles
 from kelpy._errors import OVERFLOW_REMEDY, SampleOverflow
-from kelpy._memory import require_memory
+from kelpy._memory import WORTH_CHECKING, require_memory
 from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.progress import progress_bar
@@ -35,8 +35,8 @@ def result_array(shape: tuple[int, int], dtype: DTypeLike, out: Any) -> NDArray[
     """`out`, checked; or a new array, if it fits in memory."""
     dtype = checked_dtype(dtype)
     if out is None:
-        size = shape[0] * shape[1] * dtype.itemsize
-        require_memory(size, f"a {shape[0]:,} x {shape[1]:,} matrix of {dtype}", WAYS_OUT)
+        if (size := shape[0] * shape[1] * dtype.itemsize) >= WORTH_CHECKING:
+            require_memory(size, f"a {shape[0]:,} x {shape[1]:,} matrix of {dtype}", WAYS_OUT)
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array or the path of a .npy file, not {type(out).__name__}")

@@ -34,8 +34,11 @@ class Index:
         self._kernel, self._samples = copy.deepcopy(kernel), samples.copy()
         with job(n_jobs):
             self._columns = self._kernel._encode(self._samples, None)
-            self._blocks = [block_of(self._columns, part) for part in cut(self._columns.loads)]
-            parallel_map(lambda block: block.prepared(), self._blocks)
+            self._load = self._columns.index_load
+            self._blocks = [block_of(self._columns, part) for part in cut(self._columns.loads, self._load)]
+            # An empty query makes the blocks ready whatever they would put off until their first tile.
+            make = TileMaker(self._kernel._encode([], self._columns))
+            parallel_map(lambda block: make(Tile(slice(0, 0), block)), self._blocks)
 
     def __len__(self) -> int:
         return len(self._columns)
@@ -63,7 +66,9 @@ class Index:
         result = result_array((count(samples), len(self)), dtype, out)
         with job(n_jobs):
             rows = self._kernel._encode(samples, self._columns)
-            return fill_array(rows, self._columns, result, progress, rectangle(rows, self._blocks))
+            return fill_array(
+                rows, self._columns, result, progress, rectangle(rows, self._blocks, self._load)
+            )
 
     def nearest(
         self, X: Any, k: int = 5, *, n_jobs: int | None = None, progress: bool | None = None
@@ -99,7 +104,7 @@ class Index:
         if alike and all(map(operator.is_, samples, own)):
             return self._columns, triangle(self._columns)
         rows = self._kernel._encode(samples, self._columns)
-        return rows, rectangle(rows, self._blocks)
+        return rows, rectangle(rows, self._blocks, self._load)
 
     def dot(
         self, X: Any, weights: ArrayLike, *, n_jobs: int | None = None, progress: bool | None = None
@@ -125,7 +130,7 @@ class Index:
                     result[strip] += make(tile) @ weights[block.columns]
                     advance(tile.n_cells)
 
-            strips = cut(rows.loads, 0.5)
+            strips = cut(rows.loads, 0.5 / self._load)
             for_each(add_strip, strips, min(len(strips), threads_worth_starting(rows, self._columns)))
         if not np.isfinite(result).all():
             position = np.argwhere(~np.isfinite(result))[0, 0]

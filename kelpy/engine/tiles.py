@@ -64,8 +64,8 @@ def block_of(encoding: Encoding, columns: slice) -> Block:
     return Block(columns, Once(functools.partial(encoding.prepare, span(columns.start, columns.stop))))
 
 
-def rectangle(rows: Encoding, blocks: Iterable[Block]) -> Iterator[Tile]:
-    strips = cut(rows.loads)
+def rectangle(rows: Encoding, blocks: Iterable[Block], block_load: float = 1) -> Iterator[Tile]:
+    strips = cut(rows.loads, 1 / block_load)
     return (Tile(strip, block) for block in blocks for strip in strips)
 
 
@@ -91,6 +91,8 @@ def all_tiles(rows: Encoding, columns: Encoding) -> Iterator[Tile]:
 
 def threads_worth_starting(rows: Encoding, columns: Encoding) -> int:
     """About the number of tiles, or 1 for so little work that starting threads would cost more."""
+    if len(rows) == 1 and rows.loads[0] * len(columns) < 20:  # a single query must not pay for the sums
+        return 1
     row_load, column_load = rows.loads.sum(), columns.loads.sum()
     if row_load * column_load < 0.05:
         return 1

@@ -114,6 +114,7 @@ class _Composed(Encoding):
     def __init__(self, base: Encoding, norms: Vector, transform: Transform) -> None:
         self.base, self.norms, self.transform = base, norms, transform
         self.loads, self.temporaries = base.loads, max(1, base.temporaries)
+        self.index_load = base.index_load
 
     def prepare(self, columns: Indices) -> tuple[Any, Vector]:
         return self.base.prepare(columns), self.norms[columns]
@@ -207,6 +208,7 @@ def _encode_each(kernels: list[Kernel], samples: Samples, reference: _Combined |
 class _Combined(Encoding):
     def __init__(self, parts: list[Encoding]) -> None:
         self.parts, self.loads = parts, functools.reduce(np.maximum, [part.loads for part in parts])
+        self.index_load = min(part.index_load for part in parts)
         # The neediest part fills `out` before the spare tile exists, so depth alone costs no memory.
         self.order = sorted(range(len(parts)), key=lambda k: -parts[k].temporaries)
         self.temporaries = max(parts[k].temporaries + (rank > 0) for rank, k in enumerate(self.order))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,32 +11,58 @@ from kelpy._core import tiles
 from kelpy._core.sparse import SparseBlock, SparseRows
 from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.encoding import Encoding, loads_of
+from kelpy.engine.threads import Once
 from kelpy.kernels.explanation import Explanation
 
 Csr = tuple[Indices, Numbers, Vector]
 
 
 class SparseFeatures(Encoding):
-    """Sparse rows. `numbering` is whatever the kernel needs to number more samples' features alike."""
+    """Sparse rows. `numbering` is whatever the kernel needs to number more samples' features alike.
+
+    Against itself, a feature that one sample alone has touches only the diagonal, so it uses `own`: the
+    rows without such features, and what those add to each sample's own value.
+    """
 
     def __init__(self, rows: Csr, n_features: int, numbering: Any = None) -> None:
-        self.rows, self.n_features, self.numbering = SparseRows(*rows), n_features, numbering
         self.loads = loads_of(rows[0][1:] - rows[0][:-1], 1024, 2e6)
+        self.whole = Once(lambda: (SparseRows(*rows), n_features, numbering))
+        self.own = Once(lambda: without_private(rows, np.zeros(len(rows[0]) - 1)))
 
-    def prepare(self, columns: Indices) -> SparseBlock:
-        return SparseBlock(self.rows, columns)
+    @property
+    def rows(self) -> SparseRows:
+        return self.whole()[0]
 
-    def fill(self, rows: Indices, block: SparseBlock, out: Matrix) -> None:
-        block.fill(self.rows, rows, out)
+    @property
+    def numbering(self) -> Any:
+        return self.whole()[2]
+
+    def prepare(self, columns: Indices) -> _SparseColumns:
+        own, whole = self.own, self.whole
+        blocks = Once(lambda: SparseBlock(own()[0], columns)), Once(lambda: SparseBlock(whole()[0], columns))
+        return _SparseColumns(self, columns, *blocks)
+
+    def fill(self, rows: Indices, block: _SparseColumns, out: Matrix) -> None:
+        if block.encoding is not self:
+            block.for_others().fill(self.rows, rows, out)
+            return
+        shared, private = self.own()
+        block.for_itself().fill(shared, rows, out)
+        if len(rows) and rows.min() <= block.columns.max() and block.columns.min() <= rows.max():
+            down, across = np.nonzero(rows[:, None] == block.columns)
+            out[down, across] += private[rows[down]]
 
     def paired(self, rows: Indices, other: SparseFeatures, columns: Indices) -> Vector:
-        return self.rows.paired(rows, other.rows, columns)
+        if other is not self:
+            return self.rows.paired(rows, other.rows, columns)
+        shared, private = self.own()
+        return shared.paired(rows, shared, columns) + np.where(rows == columns, private[rows], 0)
 
     def features(self) -> Any:
         from scipy import sparse
 
         starts, features, values = self.rows.arrays
-        matrix = sparse.csr_matrix((values, features, starts), (len(self), self.n_features), copy=True)
+        matrix = sparse.csr_matrix((values, features, starts), (len(self), self.whole()[1]), copy=True)
         matrix.sort_indices()
         return matrix
 
@@ -45,6 +71,28 @@ class SparseFeatures(Encoding):
         (_, ours, our_values), (_, theirs, their_values) = self.rows.arrays, other.rows.arrays
         shared, here, there = np.intersect1d(ours, theirs, return_indices=True)
         return Explanation(our_values[here] * their_values[there], lambda k: (name(int(shared[k])), None))
+
+
+class _SparseColumns(NamedTuple):
+    encoding: SparseFeatures
+    columns: Indices
+    for_itself: Once[SparseBlock]
+    for_others: Once[SparseBlock]
+
+
+def without_private(rows: Csr, private: Vector) -> tuple[SparseRows, Vector]:
+    """Take out the features that one sample alone has, and add their squares to `private`."""
+    starts, features, values = rows
+    if features.max(initial=0) > 8 * len(features):  # too scattered to count cheaply
+        return SparseRows(*rows), private
+    alone = np.bincount(features).take(features) == 1
+    places = np.flatnonzero(alone)
+    if len(places) < len(features) / 16:
+        return SparseRows(*rows), private
+    before = places.searchsorted(starts)
+    owners = np.repeat(np.arange(len(private)), np.diff(before))
+    squares = np.bincount(owners, values[places] ** 2, len(private))
+    return SparseRows(starts - before, features[~alone], values[~alone]), private + squares
 
 
 class DenseFeatures(Encoding):

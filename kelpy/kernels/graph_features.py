@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +11,15 @@ import numpy as np
 from kelpy._core import shortest_path, weisfeiler_lehman
 from kelpy._core.graph_rows import GraphRows
 from kelpy._core.interner import Interner
-from kelpy._core.sparse import add_up
+from kelpy._core.sparse import SparseRows, add_up
 from kelpy._core.vocabulary import Vocabulary
 from kelpy._errors import SampleOverflow
 from kelpy._memory import require_memory
-from kelpy._types import Indices, Numbers, Samples
-from kelpy.engine.threads import parallel_map
+from kelpy._types import Indices, Numbers, Samples, Vector
+from kelpy.engine.encoding import loads_of
+from kelpy.engine.threads import Once, parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels.features import Csr, stack_rows, starts_of
+from kelpy.kernels.features import Csr, SparseFeatures, stack_rows, starts_of, without_private
 from kelpy.structures.examples import Kind, select
 from kelpy.structures.graph import UNLABELLED, as_graph, is_graph
 
@@ -66,38 +69,73 @@ class FlatGraphs(NamedTuple):
         rows = GraphRows(starts, arc_starts, targets, numbers, arc_labels, weights)
         return cls(rows, starts, numbers, np.diff(starts + arc_starts[starts]))
 
+    def parts(self) -> list[slice]:
+        """Ranges of graphs, for threads that take time in proportion to size."""
+        return cut(self.sizes / 200_000)
+
 
 def _joined(arrays: list[Any], dtype: Any) -> Any:
     return np.concatenate([np.empty(0, dtype), *arrays])
 
 
-def subtree_counts(graphs: FlatGraphs, n_iter: int, features: Interner) -> Csr:
-    """A label of round 0 is the tuple (-1, label); later ones start with a label of the round before."""
-    n, parts = len(graphs.labels), cut(graphs.sizes / 200_000)
-    require_memory(60.0 * n * (n_iter + 1), f"{n_iter} rounds on {n:,} nodes", "pass a lower n_iter")
+class SubtreeFeatures(SparseFeatures):
+    """Weisfeiler-Lehman counts, which are made only when it is known what they will meet.
+
+    A label of round 0 is the tuple (-1, label); later ones start with a label of the round before.
+    """
+
+    def __init__(self, graphs: FlatGraphs, n_iter: int, numbering: Numbering, has_reference: bool) -> None:
+        n = len(graphs.labels)
+        require_memory(60.0 * n * (n_iter + 1), f"{n_iter} rounds on {n:,} nodes", "pass a lower n_iter")
+        self.loads = loads_of(np.diff(graphs.starts) * (n_iter + 1.0), 1024, 2e6)
+        self.whole = whole = Once(lambda: _all_counts(graphs, n_iter, numbering), threaded=True)
+        if has_reference:
+            self.own = Once(lambda: (whole()[0], np.zeros(len(graphs.sizes))))
+        else:
+            self.own = Once(lambda: _shared_counts(graphs, n_iter), threaded=True)
+
+
+def _all_counts(graphs: FlatGraphs, n_iter: int, numbering: Numbering) -> tuple[SparseRows, int, Numbering]:
+    rows = _counts(graphs, _rounds(graphs, n_iter, numbering.features, False))
+    return SparseRows(*rows), len(numbering.features), numbering
+
+
+def _shared_counts(graphs: FlatGraphs, n_iter: int) -> tuple[SparseRows, Vector]:
+    """A node that is alone with its label stays so, and needs no more rounds. In large graphs, most are."""
+    rounds = _rounds(graphs, n_iter, Interner(), True)
+    n_alone = np.diff(starts_of((rounds < 0).sum(axis=0, dtype=np.int32))[graphs.starts])
+    return without_private(_counts(graphs, rounds), n_alone.astype(float))
+
+
+def _rounds(graphs: FlatGraphs, n_iter: int, features: Interner, retire: bool) -> Numbers:
+    """Each node's label in each round. `retire` gives a node that is alone a negative one, for good."""
+    n, parts = len(graphs.labels), graphs.parts()
     rounds = np.empty((n_iter + 1, n), np.int32)
     used = np.bincount(graphs.labels) > 0
     words = np.column_stack([np.full(used.sum(), -1), np.flatnonzero(used)]).astype(np.int32).ravel()
     numbers = features.add_all(words, np.arange(0, len(words) + 1, 2, dtype=np.int64))
     rounds[0] = numbers[(np.cumsum(used) - 1)[graphs.labels]]
-
-    def nodes_of(part: slice) -> slice:
-        return slice(graphs.starts[part.start], graphs.starts[part.stop])
-
-    def relabel(before: Numbers, after: Numbers) -> None:
-        found = parallel_map(
-            lambda p: weisfeiler_lehman.neighbourhoods(graphs.rows, p.start, p.stop, before), parts
+    for before, after in itertools.pairwise(rounds if n else []):
+        live, first = np.flatnonzero(before >= 0), len(features)
+        found = parallel_map(functools.partial(_neighbourhoods, graphs, before), parts)
+        labels = np.concatenate([features.add_all(*tuples) for tuples in found])
+        after[:] = before
+        after[live] = (
+            np.where(np.bincount(labels - first)[labels - first] > 1, labels, ~live) if retire else labels
         )
-        for part, tuples in zip(parts, found, strict=True):
-            after[nodes_of(part)] = features.add_all(*tuples)
+    return rounds
 
+
+def _neighbourhoods(graphs: FlatGraphs, labels: Numbers, part: slice) -> tuple[Numbers, Indices]:
+    return weisfeiler_lehman.neighbourhoods(graphs.rows, part.start, part.stop, labels)
+
+
+def _counts(graphs: FlatGraphs, rounds: Numbers) -> Csr:
     def count(part: slice) -> Csr:
-        starts = graphs.starts[part.start : part.stop + 1] - graphs.starts[part.start]
-        return add_up(starts * (n_iter + 1), rounds[:, nodes_of(part)].T.ravel())
+        starts = graphs.starts[part.start : part.stop + 1]
+        return add_up((starts - starts[0]) * len(rounds), rounds[:, starts[0] : starts[-1]].T.ravel())
 
-    for done in range(n_iter if n else 0):
-        relabel(rounds[done], rounds[done + 1])
-    return stack_rows(parallel_map(count, parts))
+    return stack_rows(parallel_map(count, graphs.parts()))
 
 
 def subtree_text(feature: int, numbering: Numbering, with_edge_labels: bool) -> str:

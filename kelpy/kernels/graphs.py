@@ -13,9 +13,9 @@ from kelpy.kernels.features import SparseFeatures
 from kelpy.kernels.graph_features import (
     FlatGraphs,
     Numbering,
+    SubtreeFeatures,
     path_counts,
     path_text,
-    subtree_counts,
     subtree_text,
 )
 from kelpy.kernels.parameters import Parameterized
@@ -24,18 +24,14 @@ from kelpy.structures.collection import as_samples
 
 
 class GraphKernel(Kernel):
-    def _counts(self, samples: Samples, numbering: Numbering) -> Any:
+    def _features(self, samples: Samples, known: Numbering | None) -> SparseFeatures:
         raise NotImplementedError
 
     def _feature_text(self, feature: int, numbering: Numbering) -> str:
         raise NotImplementedError
 
-    def _features(self, samples: Samples, known: Numbering | None) -> SparseFeatures:
-        numbering = Numbering.after(known)
-        return SparseFeatures(self._counts(samples, numbering), len(numbering.features), numbering)
-
     def _encode(self, samples: Samples, reference: Any) -> SparseFeatures:
-        return self._features(samples, getattr(reference, "numbering", None))
+        return self._features(samples, None if reference is None else reference.numbering)
 
     def _explain(self, x: Any, y: Any) -> Explanation:
         theirs, kernel = self._encode([y], None), type(self)(**self.get_params())
@@ -55,10 +51,12 @@ class ShortestPathKernel(GraphKernel):
     def __init__(self, representation: str | None = None, *, lengths: str = "match") -> None:
         self.representation, self.lengths = representation, lengths
 
-    def _counts(self, samples: Samples, numbering: Numbering) -> Any:
+    def _features(self, samples: Samples, known: Numbering | None) -> SparseFeatures:
+        numbering = Numbering.after(known)
         product = _checks.choice("lengths", self.lengths, ("match", "product")) == "product"
         graphs = FlatGraphs.read(samples, self.representation, numbering.labels)
-        return path_counts(graphs, product, numbering.features)
+        rows = path_counts(graphs, product, numbering.features)
+        return SparseFeatures(rows, len(numbering.features), numbering)
 
     def _feature_text(self, feature: int, numbering: Numbering) -> str:
         return path_text(feature, numbering)
@@ -78,13 +76,14 @@ class WeisfeilerLehmanKernel(GraphKernel):
     ) -> None:
         self.representation, self.n_iter, self.edge_labels = representation, n_iter, edge_labels
 
-    def _counts(self, samples: Samples, numbering: Numbering) -> Any:
+    def _features(self, samples: Samples, known: Numbering | None) -> SparseFeatures:
+        numbering = Numbering.after(known)
         n_iter, labelled = (
             _checks.whole("n_iter", self.n_iter, 0),
             _checks.flag("edge_labels", self.edge_labels),
         )
         graphs = FlatGraphs.read(samples, self.representation, numbering.labels, with_edge_labels=labelled)
-        return subtree_counts(graphs, n_iter, numbering.features)
+        return SubtreeFeatures(graphs, n_iter, numbering, known is not None)
 
     def _feature_text(self, feature: int, numbering: Numbering) -> str:
         return subtree_text(feature, numbering, bool(self.edge_labels))
@@ -108,7 +107,7 @@ class WLSubtreeMapper(Transformer, Parameterized):
         kernel = WeisfeilerLehmanKernel(self.representation, n_iter=self.n_iter, edge_labels=self.edge_labels)
         with job(None):
             encoding = kernel._features(as_samples(X), None)
-        self._fit = kernel, encoding.numbering
+            self._fit = kernel, encoding.numbering
         return encoding.features()
 
     def transform(self, X: Any) -> Any:

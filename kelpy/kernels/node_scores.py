@@ -25,6 +25,7 @@ from kelpy.kernels.similarity import OPERATORS, NodeSimilarity, Profile, is_mark
 from kelpy.kernels.tree_encoding import FlatTrees
 
 KEY, LEMMA, TAG, HEAD, MODIFIER = range(5)
+MOST_KEPT_VALUES = 1 << 25  # in the vectors of all the nodes, for blocks to keep theirs
 
 
 class VectorScores:
@@ -50,6 +51,8 @@ class VectorScores:
             )
         self._unite_equal_labels()
         self.keys: Numbers = self.profiles[KEY]
+        width = 0 if self.vectors is None else self.vectors.matrix.shape[1]
+        self.is_small = np.count_nonzero(self.profiles[HEAD, self.kinds] >= 0) * width <= MOST_KEPT_VALUES
         self._warn_if_unknown(labels, present, 1 if reference is None else 20)
 
     def _numbered(self, profile: Profile) -> tuple[int, ...]:
@@ -88,9 +91,12 @@ class VectorScores:
             matrix, self.profiles[HEAD, kinds], self.profiles[MODIFIER, kinds], self.operator
         )
 
-    def table(self, rows: Numbers, columns: Numbers, out: Matrix) -> None:
-        """σ between sorted, distinct kinds of one key."""
-        np.matmul(self._unit_vectors(rows), self._unit_vectors(columns).T, out=out)
+    def table(self, rows: Numbers, columns: Numbers, out: Matrix, kept: dict[int, Matrix]) -> None:
+        """σ between sorted, distinct kinds of one key. `kept` keeps the columns' vectors."""
+        if (theirs := kept.get(first := int(columns[0]))) is None:
+            theirs = self._unit_vectors(columns)
+            kept[first] = theirs
+        np.matmul(self._unit_vectors(rows), theirs.T, out=out)
         if (self.profiles[LEMMA, rows] >= 0).any():
             self._apply_rules(rows[:, None], columns, out)
             return
@@ -122,6 +128,8 @@ def _words_among(trees: FlatTrees, marked: NDArray[np.bool_]) -> NDArray[np.bool
 class FunctionScores:
     """For a user's function. All the nodes have one key, and a kind is a label's number in the memo."""
 
+    is_small = True
+
     def __init__(self, trees: FlatTrees, function: Callable[[str, str], float], reference: Any) -> None:
         self.memo: _Memo = _Memo(function) if reference is None else reference.memo
         used, places = np.unique(trees.labels, return_inverse=True)
@@ -130,7 +138,7 @@ class FunctionScores:
             self.keys = np.zeros(len(self.memo.labels), np.int32)
         self.kinds, self.graded = numbers[places], np.ones(1, bool)
 
-    def table(self, rows: Numbers, columns: Numbers, out: Matrix) -> None:
+    def table(self, rows: Numbers, columns: Numbers, out: Matrix, kept: object) -> None:
         for line, row in zip(out, rows, strict=True):
             line[:] = self.memo(np.full_like(columns, row), columns)
 

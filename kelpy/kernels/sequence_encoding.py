@@ -20,7 +20,7 @@ from kelpy.kernels.sequence_plan import Plan, Rule, highest_digits
 from kelpy.kernels.tokens import FlatSequences
 
 MOST_KEPT_FEATURES = 1 << 26  # values; beyond that, each tile extracts its own
-TILE_NANOSECONDS = 5e7
+TILE_NANOSECONDS = 2e8  # for the lanes, which need many sequences to find four of one length
 
 
 class SequenceEncoding(Encoding):

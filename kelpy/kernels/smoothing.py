@@ -23,7 +23,8 @@ LARGEST_TABLE = 1 << 23  # similarities at a time
 
 
 class SmoothedTrees(TreeEncoding):
-    most_trees, most_nodes = 1024, 24_000
+    most_trees, most_nodes = 2048, 48_000  # large tiles share more of the table
+    index_load = 1
 
     def __init__(
         self,
@@ -66,12 +67,17 @@ class SmoothedTrees(TreeEncoding):
     def try_fill(self, rows: Indices, block: ColumnTrees, out: Matrix) -> bool:
         if block.encoding is not self and self.rekeyed is not None:
             block = self._block(block.encoding, block.columns)
-        return self._try_fill(rows, block, _ByKey(block.block.node_kinds(), self.scores), out)
+        graded = self.scores.graded[self.scores.keys[kinds := block.block.node_kinds()]]
+        known = block.notes.get("by key")
+        if known is None or not np.array_equal(known.places >= 0, graded):  # new rows may grade more keys
+            known = block.notes["by key"] = _ByKey(kinds, self.scores)
+        return self._try_fill(rows, block, known, out)
 
     def _try_fill(self, rows: Indices, block: ColumnTrees, theirs: _ByKey, out: Matrix) -> bool:
         sizes = self.sizes[rows]
         nodes = np.repeat(self.trees.starts[rows] - starts_of(sizes)[:-1], sizes) + np.arange(sizes.sum())
         ours = _ByKey(self.scores.kinds[nodes], self.scores)
+        kept = theirs.vectors if block.encoding.scores.is_small else {}
         shared = [(part, theirs.parts[key]) for key, part in ours.parts.items() if key in theirs.parts]
         size = sum((a.stop - a.start) * (b.stop - b.start) for a, b in shared)
         if size > LARGEST_TABLE and len(rows) > 1:
@@ -86,11 +92,11 @@ class SmoothedTrees(TreeEncoding):
         for a, b in shared:
             height, width = a.stop - a.start, b.stop - b.start
             self.scores.table(
-                ours.kinds[a], theirs.kinds[b], table[at : at + height * width].reshape(height, width)
+                ours.kinds[a], theirs.kinds[b], table[at : at + height * width].reshape(height, width), kept
             )
             offsets[a] = np.arange(at, at + height * width, width)
             at += height * width
-        smoothing = _simd.partial_tree.Smoothing(table, offsets[ours.places], theirs.ranks(), self.threshold)
+        smoothing = _simd.partial_tree.Smoothing(table, offsets[ours.places], theirs.ranks, self.threshold)
         return _simd.partial_tree.fill(self.forest, rows, block.block, out, self.rule, smoothing)
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
@@ -126,8 +132,6 @@ class _ByKey:
         distinct, starts = np.unique(codes >> 32, return_index=True)
         self.bounds = [*starts.tolist(), len(codes)]
         self.parts = dict(zip(distinct.tolist(), map(slice, self.bounds, self.bounds[1:]), strict=True))
-
-    def ranks(self) -> Numbers:
-        """Each node's place within its key's part; 0 if its key is not graded."""
         ranks = np.arange(len(self.kinds)) - np.repeat(self.bounds[:-1], np.diff(self.bounds))
-        return np.append(ranks, 0).astype(np.int32)[self.places]
+        self.ranks: Numbers = np.append(ranks, 0).astype(np.int32)[self.places]  # within its key's part
+        self.vectors: dict[int, Matrix] = {}  # of each part, by its first kind

@@ -60,12 +60,13 @@ class ColumnTrees(NamedTuple):
     encoding: Any
     columns: Indices
     block: TreeBlock
+    notes: dict[Any, Any]  # what one tile works out about the block, for the later ones
 
 
 class TreeEncoding(Encoding):
     """A forest whose keys say which nodes match. Subclasses bring the recurrence."""
 
-    positional = False
+    positional, index_load = False, 8
     most_trees, most_nodes = 1024, 32_000
 
     def __init__(self, trees: FlatTrees, forest: Forest) -> None:
@@ -88,7 +89,7 @@ class TreeEncoding(Encoding):
         return self._block(self, columns)
 
     def _block(self, other: Self, columns: Indices) -> ColumnTrees:
-        return ColumnTrees(other, columns, TreeBlock(self.columns_of(other), columns, self.positional))
+        return ColumnTrees(other, columns, TreeBlock(self.columns_of(other), columns, self.positional), {})
 
     def fill(self, rows: Indices, block: ColumnTrees, out: Matrix) -> None:
         if not self.try_fill(rows, block, out):
