@@ -34,7 +34,7 @@ def _fitted_copy(kernel: Kernel, samples: Samples) -> Kernel:
 
 
 class GramTransformer(TransformerMixin, BaseEstimator):
-    """Maps samples to their kernel values with the training samples, for an estimator that is "precomputed"."""
+    """Maps samples to their kernel values with the training samples, for a "precomputed" estimator."""
 
     def __init__(self, kernel: Kernel, *, n_jobs: int | None = None) -> None:
         self.kernel, self.n_jobs = kernel, n_jobs

@@ -82,7 +82,7 @@ cdef class Parser:
                     trees.append((tuple(self.labels), arities))
                     self.labels.clear()
                 end = at + 1
-            elif depth == 0 and comments and self.data.startswith((b"#", b"*x*"), at) and self.starts_line(at):
+            elif depth == 0 and comments and self.starts_comment(at):
                 end = at
                 while end < self.length and self.text[end] != b"\n":
                     end += 1
@@ -98,7 +98,9 @@ cdef class Parser:
             self.fail("a '(' is never closed (write a bracket in a word as '\\(')", self.stack[0].offset)
         return trees
 
-    cdef bint starts_line(self, i64 at) except -1:
+    cdef bint starts_comment(self, i64 at) except -1:
+        if not self.data.startswith((b"#", b"*x*"), at):
+            return False
         return not self.data[self.data.rfind(b"\n", 0, at) + 1:at].strip()
 
     cdef int close(self, i64 depth) except -1:

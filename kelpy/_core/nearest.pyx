@@ -8,10 +8,10 @@ from kelpy._core.runtime cimport i64
 
 
 def offer(
-    const double[:, ::1] tile not None, i64 first_candidate, bint transposed,
+    const double[:, ::1] tile not None, i64 first, bint transposed,
     double[:, ::1] values not None, i64[:, ::1] positions not None,
 ):
-    """Offer a tile to the heaps of its rows or, if `transposed`, of its columns."""
+    """Offer a tile to its rows' heaps or, if `transposed`, to its columns'. Candidates count from `first`."""
     cdef i64 row, column, k = values.shape[1]
     if values.shape[0] != tile.shape[1 if transposed else 0] or k == 0:
         raise ValueError("every query needs a heap")
@@ -22,11 +22,11 @@ def offer(
             if transposed:
                 for column in range(tile.shape[1]):
                     if tile[row, column] >= values[column, 0]:
-                        push(&values[column, 0], &positions[column, 0], k, tile[row, column], first_candidate + row)
+                        push(&values[column, 0], &positions[column, 0], k, tile[row, column], first + row)
             else:
                 for column in range(tile.shape[1]):
                     if tile[row, column] >= values[row, 0]:
-                        push(&values[row, 0], &positions[row, 0], k, tile[row, column], first_candidate + column)
+                        push(&values[row, 0], &positions[row, 0], k, tile[row, column], first + column)
 
 
 cdef inline bint is_worse(double value, i64 position, double other, i64 other_position) noexcept nogil:
@@ -39,8 +39,8 @@ cdef inline void push(double* values, i64* positions, i64 k, double value, i64 p
         return
     while 2 * at + 1 < k:
         child = 2 * at + 1
-        if child + 1 < k and is_worse(values[child + 1], positions[child + 1], values[child], positions[child]):
-            child += 1
+        if child + 1 < k:
+            child += is_worse(values[child + 1], positions[child + 1], values[child], positions[child])
         if not is_worse(values[child], positions[child], value, position):
             break
         values[at], positions[at] = values[child], positions[child]

@@ -143,6 +143,7 @@ cdef class Sweep:
         cdef const i64* planes = self.block.planes + self.block.groups[g].first_position
         cdef const Run* run
         cdef Step step
+        cdef i64 size
         cdef i32 i, r, k, last = self.find_lists(g, children, arity)
         cdef u64 stored = 0  # the positions whose planes are in use
         cdef i32 ends[NARROW]  # those of them that the earlier children used
@@ -155,7 +156,8 @@ cdef class Sweep:
                 step.child, step.n_before = below + children[i].offset, 0
                 step.scale = 1 / (decay * self.rule.lam) if i < last and self.rule.max_length > 1 else 0
                 for k in range(self.block.runs[self.lists[i].first_run].position if stored else 0):
-                    ends[step.n_before], step.before[step.n_before] = k, self.chains + step.n_lengths * planes[k]
+                    ends[step.n_before] = k
+                    step.before[step.n_before] = self.chains + step.n_lengths * planes[k]
                     step.n_before += stored >> k & 1
                 # Positions descend, so a child never extends a chain that ends with itself.
                 for r in range(self.lists[i].first_run, self.lists[i][1].first_run):
@@ -167,7 +169,8 @@ cdef class Sweep:
                     step.plane = self.chains + step.n_lengths * planes[run.position]
                     if step.scale and not stored >> run.position & 1:
                         stored |= <u64>1 << run.position
-                        set_all(step.plane, 0, step.n_lengths * (planes[run.position + 1] - planes[run.position]))
+                        size = planes[run.position + 1] - planes[run.position]
+                        set_all(step.plane, 0, step.n_lengths * size)
                     extend(&step, self.block.quads + run.start, run[1].start - run.start, limited)
                     spend(self.arena, 10 * <i64>(run[1].start - run.start))
             decay *= self.rule.lam

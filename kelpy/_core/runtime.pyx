@@ -47,7 +47,7 @@ cdef int out_of_memory() except -1 with gil:
 
 @cython.final
 cdef class Arena:
-    """Owns C arrays, each aligned to 64 bytes, and frees them when it dies, so that no error path can leak."""
+    """Owns C arrays, each aligned to 64 bytes, and frees them when it dies, so no error path can leak."""
 
     def __dealloc__(self):
         while self.newest != NULL:

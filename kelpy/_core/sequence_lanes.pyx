@@ -35,7 +35,8 @@ cdef class Sweep:
     cdef double totals[4]
 
     def __cinit__(self, TokenRows rows, TokenRows columns, parameters):
-        self.arena, self.rule, self.n_slots = Arena(), make_rule(parameters), min(rows.n_slots, columns.n_slots)
+        self.arena, self.rule = Arena(), make_rule(parameters)
+        self.n_slots = min(rows.n_slots, columns.n_slots)
 
     cdef i64 pack(self, double** packed, TokenRows source, const i64* four, double blank) except -1 nogil:
         """Interleave four sequences, and return the length of the longest."""
@@ -58,7 +59,7 @@ cdef class Sweep:
 
     cdef int run(self, i64 n, i64 m) except -1 nogil:
         """Leave in `totals` the kernel's value for each lane of the packed row and column."""
-        cdef i64 i, length, longest = min(self.rule.max_length, n, m)
+        cdef i64 i, longest = min(self.rule.max_length, n, m)
         cdef const double* row = self.row
         cdef const double* column = self.column
         cdef double start = 1
@@ -103,10 +104,11 @@ cdef inline void count_matches(
     cdef Lanes count, one = all_lanes(1)
     cdef i64 j, slot
     for j in range(m):
-        count = where_equal(load(token), load(column + 4 * j * n_slots), one)
+        count = where_equal(load(token), load(column), one)
         for slot in range(1, n_slots):
-            count = add(count, where_equal(load(token + 4 * slot), load(column + 4 * (j * n_slots + slot)), one))
+            count = add(count, where_equal(load(token + 4 * slot), load(column + 4 * slot), one))
         store(counts + 4 * j, count)
+        column += 4 * n_slots
 
 
 # Passing constants to an inlined function gives each usual case a loop of its own.

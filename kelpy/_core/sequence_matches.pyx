@@ -109,6 +109,7 @@ cdef class MatchBlock:
         cdef i32* counts = <i32*>scratch.zeros(most, sizeof(i32))
         cdef const double* powers = powers_of(self.rule.lam, longest, scratch)
         cdef i64 c, p, q, n = 0
+        cdef double weight
         if self.longest < 2:
             n_columns = most = 0
         map_reset(&self.lists, self.arena, most // 4)
@@ -130,9 +131,8 @@ cdef class MatchBlock:
             for q in range(ends[c], ends[c + 1]):
                 p = ends[c]
                 while found[p].position < found[q].position:
-                    self.edges[counts[list_of[n]]] = Edge(
-                        <i32>found[p].place, <i32>found[q].place, powers[found[q].position - found[p].position]
-                    )
+                    weight = powers[found[q].position - found[p].position]
+                    self.edges[counts[list_of[n]]] = Edge(<i32>found[p].place, <i32>found[q].place, weight)
                     counts[list_of[n]] += 1
                     n, p = n + 1, p + 1
         return 0

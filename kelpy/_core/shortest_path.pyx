@@ -161,7 +161,8 @@ cdef class Search:
         return 0
 
     cdef int count_level(
-        self, const i32* reached, i64 n_reached, const u64* runs, i32 n_runs, i32 first_label, Distance distance
+        self, const i32* reached, i64 n_reached, const u64* runs, i32 n_runs, i32 first_label,
+        Distance distance,
     ) except -1 nogil:
         cdef i64* counts = self.counts
         cdef i64 k, run, at, n_pairs, n_touched = 0
@@ -240,7 +241,7 @@ cdef inline Distance whole_distance(i64 level) noexcept nogil:
 
 
 cdef Distance rounded(double value) noexcept nogil:
-    """To nine significant digits. Near a tie or a power of ten, where arithmetic could err, printf decides."""
+    """To nine significant digits. Near a tie or a power of ten, where sums could err, printf decides."""
     cdef i32 exponent = <i32>floor(log10(value)) - 8, digits = 0, k = 0
     cdef double scaled = value * pow(10, -exponent) if -290 < exponent < 290 else 0
     cdef char text[40]
@@ -252,7 +253,8 @@ cdef Distance rounded(double value) noexcept nogil:
             digits = 10 * digits + text[k] - 48 if b"0" <= text[k] <= b"9" else digits
             k += 1
         exponent = atoi(strchr(text, b"e") + 1) - 8
-    return Distance(digits, exponent, digits / pow(10, -exponent) if -23 < exponent < 0 else digits * pow(10, exponent))
+    value = digits / pow(10, -exponent) if -23 < exponent < 0 else digits * pow(10, exponent)
+    return Distance(digits, exponent, value)
 
 
 cdef inline i64 count_bits(u64 bits) noexcept nogil:

@@ -36,7 +36,9 @@ cdef class SparseRows:
     def __reduce__(self):
         return SparseRows, self.arrays
 
-    def paired(self, const i64[::1] rows not None, SparseRows other not None, const i64[::1] columns not None):
+    def paired(
+        self, const i64[::1] rows not None, SparseRows other not None, const i64[::1] columns not None
+    ):
         """Return the dot product of each row here with its column in `other`."""
         check_indices(rows, self.n_rows)
         check_indices(columns, other.n_rows)
@@ -73,7 +75,7 @@ def add_up(const i64[::1] starts not None, const i32[::1] features not None, con
     cdef bint counting = values is None
     if not counting and values.shape[0] != features.shape[0]:
         raise ValueError("every feature needs a value")
-    result = np.zeros(starts.shape[0], np.int64), np.empty(features.shape[0], np.int32), np.empty(features.shape[0])
+    result = np.zeros(len(starts), np.int64), np.empty(len(features), np.int32), np.empty(len(features))
     cdef i64[::1] new_starts = result[0]
     cdef i32[::1] new_features = result[1]
     cdef double[::1] sums = result[2]
@@ -155,7 +157,8 @@ cdef class SparseBlock:
                     if self.features[f].dense >= 0:
                         dense[self.features[f].dense, column] = samples.values[k]
                     else:
-                        self.posting_columns[counts[f]], self.posting_values[counts[f]] = column, samples.values[k]
+                        self.posting_columns[counts[f]] = column
+                        self.posting_values[counts[f]] = samples.values[k]
                         counts[f] += 1
 
     def fill(self, SparseRows samples not None, const i64[::1] rows not None, out):

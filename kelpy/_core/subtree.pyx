@@ -23,7 +23,7 @@ def features(Forest forest not None, Interner subtrees not None, double lam, bin
     cdef Arena arena = Arena()
     cdef i32* stack = NULL
     cdef i64* inner_before = NULL  # non-leaf nodes of the forest before each subtree on the stack
-    cdef i64 tree, node, top, size, n_inner = 0
+    cdef i64 tree, node, top, size, n_below, n_inner = 0
     cdef double leaf = pow(lam, 0.5) if include_leaves else 0
     with nogil:
         for tree in range(forest.n_trees):
@@ -35,7 +35,8 @@ def features(Forest forest not None, Interner subtrees not None, double lam, bin
                 top -= forest.arities[node]
                 stack[top] = numbers[node] = subtrees.add(stack + top, forest.arities[node] + 1)
                 n_inner += forest.arities[node] > 0
-                weights[node] = pow(lam, 0.5 * (n_inner - inner_before[top])) if forest.arities[node] else leaf
+                n_below = n_inner - inner_before[top]
+                weights[node] = pow(lam, 0.5 * n_below) if n_below else leaf
                 top += 1
                 spend(arena, 50)
     return result

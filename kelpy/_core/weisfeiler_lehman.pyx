@@ -25,7 +25,8 @@ def neighbourhoods(GraphRows graphs not None, i64 first, i64 stop, const i32[::1
     cdef const i64* arcs = graphs.arc_starts
     cdef i64 first_node = graphs.starts[first], n = graphs.starts[stop] - first_node
     cdef i64 width = 1 if graphs.arc_labels == NULL else 2
-    result = np.empty(n + width * (arcs[first_node + n] - arcs[first_node]), np.int32), np.zeros(n + 1, np.int64)
+    cdef i64 n_arcs = arcs[first_node + n] - arcs[first_node]
+    result = np.empty(n + width * n_arcs, np.int32), np.zeros(n + 1, np.int64)
     cdef i32[::1] words = result[0]
     cdef i64[::1] starts = result[1]
     cdef Arena arena = Arena()

@@ -77,8 +77,9 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
         "--kernel",
         metavar="NAME|SPEC.json",
         required=True,
-        help="on trees: stk (subtree), sstk (subset tree), ptk (partial tree), sptk (smoothed); on sequences: "
-        "seqk, relation; on graphs: wl, shortestPath; on vectors: linear. Or a KeLP spec, for any other",
+        help="on trees: stk (subtree), sstk (subset tree), ptk (partial tree), sptk (smoothed); "
+        "on sequences: seqk, relation; on graphs: wl, shortestPath; on vectors: linear. "
+        "Or a KeLP spec, for any other",
     )
     kernel.add_argument("--representation", metavar="R", help="the part of each example to compare")
     kernel.add_argument(

@@ -34,7 +34,7 @@ def _controls() -> tuple[Any, Any] | None:
 
 
 class _OneThread:
-    """A context that concurrent calls share: the first one in sets the limit, and the last one out lifts it."""
+    """A context that concurrent calls share: the first one in sets the limit, and the last lifts it."""
 
     def __init__(self) -> None:
         self._lock, self._users, self._before = threading.Lock(), 0, 1

@@ -26,7 +26,7 @@ class Encoding(ABC):
     #: The tiles that `fill` allocates besides `out`. Combinations fill their neediest part first.
     temporaries = 0
 
-    #: The load of an index's blocks. Wider ones make a single query cheaper, where tiles lose nothing by them.
+    #: The load of an index's blocks. Wider ones make one query cheaper, if tiles lose nothing by them.
     index_load = 1
 
     def __len__(self) -> int:

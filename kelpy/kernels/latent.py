@@ -27,7 +27,7 @@ class LatentSemanticKernel(Transformer, Kernel):
 
     This is Cristianini, Shawe-Taylor and Lodhi's (2002); over a linear kernel it is LSI. Nothing is centred.
     `method` is "exact"; "greedy" (Smola and Schölkopf 2000) or "cholesky" (randomly pivoted), which pick
-    `n_landmarks` samples; or "auto", which is exact up to 6,000 samples. It is also a scikit-learn transformer.
+    `n_landmarks` samples; or "auto", which is exact up to 6,000 samples. It is a scikit-learn transformer.
     """
 
     def __init__(
@@ -68,8 +68,8 @@ class LatentSemanticKernel(Transformer, Kernel):
             self._fit = Projection(base, take(samples, basis.landmarks), basis, trace)
         if len(basis.eigenvalues) < k:
             warnings.warn(
-                f"only {len(basis.eigenvalues)} of the {k} components are kept: with {len(basis.landmarks):,} "
-                "landmarks, the other eigenvalues are negative or negligible",
+                f"only {len(basis.eigenvalues)} of the {k} components are kept: "
+                f"with {len(basis.landmarks):,} landmarks, the other eigenvalues are negative or negligible",
                 stacklevel=2,
             )
         return self
@@ -100,7 +100,7 @@ class LatentSemanticKernel(Transformer, Kernel):
         return self._fitted().basis.landmarks.copy()
 
     def save(self, path: PathLike) -> None:
-        """Write the fitted model, with its base kernel and its landmarks, to one file that holds no pickle."""
+        """Write the fitted model, with its base kernel and its landmarks, to one file, without pickle."""
         from kelpy.kernels import model_file
 
         self._fitted()
@@ -136,7 +136,7 @@ class Projection:
     def __init__(self, base: Kernel, landmarks: Samples, basis: Basis, trace: float) -> None:
         self.index, self.basis, self.trace = base.index(landmarks), basis, trace
         # With explicit features, a sample need not meet every landmark.
-        features = self.index._columns.features() if len(self.index) else None
+        features: Any = self.index._columns.features() if len(self.index) else None
         direct = features is not None and features.shape[1] * basis.weights.shape[1] <= LARGEST_PROJECTION
         self.axes: Matrix | None = features.T @ basis.weights if direct else None
 

@@ -40,7 +40,7 @@ def exact_basis(samples: Encoding, k: int, rng: np.random.Generator) -> Basis:
         from scipy.sparse.linalg import svds
 
         left, singular, _ = svds(features, k, v0=rng.standard_normal(min(features.shape)))
-        values, vectors = _significant(singular**2, left, k)
+        values, vectors = _significant(k, singular**2, left)
     else:
         require_memory(16 * n * n, f"the exact method on {n:,} samples", "pass method='cholesky'")
         values, vectors = leading_eigenpairs(fill_array(samples, samples, np.empty((n, n)), None), k, rng)
@@ -54,15 +54,15 @@ def leading_eigenpairs(matrix: Matrix, k: int, rng: np.random.Generator) -> tupl
     n = len(matrix)
     if n > max(2000, 10 * k):
         try:
-            return _significant(*eigsh(matrix, k, which="LA", v0=rng.standard_normal(n)), k)
+            return _significant(k, *eigsh(matrix, k, which="LA", v0=rng.standard_normal(n)))
         except ArpackError:
             pass
     if n > 2 * k and len((found := eigh(matrix, subset_by_index=(n - k, n - 1)))[0]) == k:
-        return _significant(*found, k)  # LAPACK can return fewer, where many are equal
-    return _significant(*np.linalg.eigh(matrix), k)
+        return _significant(k, *found)  # LAPACK can return fewer, where many are equal
+    return _significant(k, *np.linalg.eigh(matrix))
 
 
-def _significant(values: Vector, vectors: Matrix, k: int) -> tuple[Vector, Matrix]:
+def _significant(k: int, values: Vector, vectors: Matrix) -> tuple[Vector, Matrix]:
     order = np.argsort(-values, kind="stable")[:k]
     order = order[values[order] > NEGLIGIBLE * values.max(initial=0)]
     return values[order], vectors[:, order]
@@ -117,7 +117,7 @@ class PartialCholesky:
         among = self.residual_columns(drawn, drawn)
         self.residual[drawn[among.diagonal() <= self.floor[drawn]]] = 0
         bars = np.maximum(rng.random(len(drawn)) * among.diagonal(), self.floor[drawn])
-        kept, lower = [], np.zeros_like(among)
+        kept, lower = list[int](), np.zeros_like(among)
         for k in range(len(drawn)):
             if among[k, k] > bars[k] and len(kept) + len(self.landmarks) < len(self.factor):
                 lower[k:, k] = among[k:, k] / among[k, k] ** 0.5

@@ -112,7 +112,7 @@ def distinct_members(groups: Sequence[Sequence[Any]]) -> tuple[list[Any], Indice
     members = [member for group in groups for member in group]
     by_identity: dict[int, int] = {}
     by_content: dict[Hashable, int] = {}
-    distinct, met = [], []  # holding on to what is met keeps its id from being reused
+    distinct, met = list[Any](), list[Any]()  # holding on to what is met keeps its id from being reused
 
     def identity(value: Any) -> Hashable:
         met.append(value)

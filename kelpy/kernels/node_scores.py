@@ -79,9 +79,9 @@ class VectorScores:
         known = sum(self.vectors._find(word) >= 0 for word in words)
         if len(words) >= fewest and known < 0.05 * len(words):
             warnings.warn(
-                f"only {known} of the data's {len(words):,} words have a vector, so almost nothing is smoothed. "
-                f"Check the spelling and case: the data has {sorted(words)[len(words) // 2 :][:3]}, "
-                f"and the vectors {list(self.vectors.words[:3])}",
+                f"only {known} of the data's {len(words):,} words have a vector, so almost nothing is "
+                f"smoothed. Check the spelling and case: the data has {sorted(words)[len(words) // 2 :][:3]}"
+                f", and the vectors {list(self.vectors.words[:3])}",
                 stacklevel=2,
             )
 

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -93,11 +93,13 @@ class Parameterized:
         return "a spec cannot hold your own code"
 
 
-@functools.cache
-def defaults_of(cls: type) -> dict[str, Any]:
+def _read_defaults(cls: type) -> dict[str, Any]:
     """The constructor's parameters, with their defaults or `inspect.Parameter.empty`."""
     parameters = inspect.signature(cls).parameters.values()
     return {p.name: p.default for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+defaults_of: Callable[[type], dict[str, Any]] = functools.cache(_read_defaults)
 
 
 def spec_key(cls: type[Parameterized], name: str) -> str:

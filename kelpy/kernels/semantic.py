@@ -99,8 +99,8 @@ class _Space(NamedTuple):
         known = np.flatnonzero(columns >= 0)
         if len(columns) >= 20 and len(known) < 0.05 * len(columns):
             warnings.warn(
-                f"only {len(known)} of the data's {len(columns):,} features are among the terms, and the rest "
-                f"are left out. Check the spelling and case: the data has {vectors.space.added[:3]}",
+                f"only {len(known)} of the data's {len(columns):,} features are among the terms, and the "
+                f"rest are left out. Check the spelling and case: the data has {vectors.space.added[:3]}",
                 stacklevel=2,
             )
         return matrix @ sparse.csr_matrix(

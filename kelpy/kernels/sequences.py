@@ -89,16 +89,16 @@ class _Relations(ProductEncoding):
         self.texts: dict[str, FlatSequences] = {}
         self.pieces: dict[tuple[str, Rule], SequenceEncoding] = {}
         parts = [relation._parts() for relation in relations]
-        for name, texts in {
+        split: dict[str, list[Any]] = {
             "fore": [part[0][::-1] for part in parts],  # spans count from the entity outwards
             "first": [[part[1]] for part in parts],
             "between": [part[2] for part in parts],
             "second": [[part[3]] for part in parts],
             "after": [part[4] for part in parts],
-        }.items():
-            self.texts[name] = FlatSequences.read(
-                texts, None if reference is None else reference.texts[name].vocabulary
-            )
+        }
+        for name, texts in split.items():
+            known = None if reference is None else reference.texts[name].vocabulary
+            self.texts[name] = FlatSequences.read(texts, known)
 
         def piece(name: str, rule: Rule) -> SequenceEncoding:
             theirs = None if reference is None else reference.pieces[name, rule]
@@ -115,7 +115,7 @@ class _Relations(ProductEncoding):
             weights = SumEncoding([*around, DenseFeatures(np.ones(gaps.shape))], [1] * (len(around) + 1))
             terms.append(ProductEncoding([between, weights]) if around else between)
         entities = [piece(name, Rule(1, 1, 1, 1)) for name in ("first", "second")]
-        super().__init__([SumEncoding(terms, [1] * len(terms)), DenseFeatures(lam ** (gaps + 2)), *entities])
+        super().__init__([SumEncoding(terms, [1] * len(terms)), DenseFeatures(np.power(lam, gaps + 2.0)), *entities])
 
 
 def _as_relation(sample: Any) -> Relation:

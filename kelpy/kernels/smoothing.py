@@ -40,8 +40,8 @@ class SmoothedTrees(TreeEncoding):
             or (callable(similarity) and not isinstance(similarity, type))
         ):
             raise TypeError(
-                "similarity must be a function of two labels, or an object such as LexicalSimilarity(vectors), "
-                f"not {similarity!r}"
+                "similarity must be a function of two labels, or an object such as "
+                f"LexicalSimilarity(vectors), not {similarity!r}"
             )
         scorer: Any = VectorScores if isinstance(similarity, NodeSimilarity) else FunctionScores
         self.scores: VectorScores | FunctionScores = scorer(
@@ -50,7 +50,7 @@ class SmoothedTrees(TreeEncoding):
         self.rule, self.threshold = rule, threshold
         self.rekeyed: Once[Forest] | None = None
         if reference is not None:
-            # Rarely, these rows have as a word a label that the columns have only otherwise, which moves its key.
+            # Rarely, a label is a word in these rows but never in the columns, which moves its key.
             theirs = reference.scores.keys
             if ((theirs >= 0) & (theirs != self.scores.keys[: len(theirs)])).any():
                 keys = self.scores.keys

@@ -137,7 +137,7 @@ def _require_finite(rows: Matrix | Csr) -> None:
         position = (
             at // rows.shape[1] if isinstance(rows, np.ndarray) else rows[0].searchsorted(at, "right") - 1
         )
-        raise SampleError(position, "a feature is NaN or infinite")
+        raise SampleError(int(position), "a feature is NaN or infinite")
 
 
 def _is_vector(sample: Any) -> bool:

@@ -160,7 +160,7 @@ def fingerprint(values: Iterable[Any]) -> str:
 
 
 def _freeze_code(value: Any) -> Frozen:
-    """Kernels go by their parameters, and users' functions and classes by their code as well as their names."""
+    """Kernels go by their parameters, and users' functions and classes by their names and their code."""
     parts: list[Any]
     if isinstance(value, types.FunctionType):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]

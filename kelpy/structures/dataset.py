@@ -75,7 +75,7 @@ class Dataset:
         return np.fromiter(self._samples, object, len(self)).astype(dtype or object, copy=False)
 
     def __repr__(self) -> str:
-        first = self._samples[0] if self._samples else None
+        first = self._samples[0] if self._samples else ()
         content = f"examples with {', '.join(map(str, first))}" if _is_example(first) else "samples"
         return f"<Dataset: {len(self):,} {content}>"
 

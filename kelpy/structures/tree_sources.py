@@ -3,7 +3,6 @@
 import ast
 import sys
 from collections.abc import Callable
-from numbers import Number
 from typing import Any
 
 Lists = tuple[list[str], list[int]]
@@ -54,7 +53,7 @@ def flatten_ast(root: ast.AST, identifiers: bool, constants: bool) -> Lists:
     return _flatten(root, expand)
 
 
-def _constant_text(value: Number | str | bytes | None) -> str:
+def _constant_text(value: object) -> str:
     # Python refuses to write a huge integer in decimal.
     return hex(value) if isinstance(value, int) and value.bit_length() > 2000 else repr(value)
 

@@ -1,0 +1,3 @@
+from kelpy._types import Indices, Matrix
+
+def offer(tile: Matrix, first: int, transposed: bool, values: Matrix, positions: Indices) -> None: ...

@@ -1,0 +1,1 @@
+from kelpy._core.partial_tree import *  # noqa: F403

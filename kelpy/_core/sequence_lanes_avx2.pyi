@@ -1,0 +1,1 @@
+from kelpy._core.sequence_lanes import *  # noqa: F403

@@ -1,0 +1,1 @@
+from kelpy._core.subset_tree import *  # noqa: F403
