@@ -8,6 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+SHARED = "kelpy._core._shared"  # Cython's support code, compiled once and not into every module
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -31,7 +32,9 @@ class PortableBuild(build_ext):
         flags = ["/O2"] if msvc else ["-O3", "-g1", "-ffp-contract=off"]
         if extension.name.endswith("_avx2") and sysconfig.get_platform().endswith(("x86_64", "amd64")):
             flags.append("/arch:AVX2" if msvc else "-mavx2")
-        extension.extra_compile_args = flags
+        # For sanitizers and the like. Unlike CFLAGS, these come last, so they override the ones above.
+        extension.extra_link_args = os.environ.get("KELPY_CFLAGS", "").split()
+        extension.extra_compile_args = flags + extension.extra_link_args
         super().build_extension(extension)
 
 
@@ -39,7 +42,10 @@ extensions = [
     Extension(f"kelpy._core.{source.stem}", [source.as_posix()])
     for source in sorted(Path("kelpy/_core").glob("*.pyx"))
 ]
-setup(
-    ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES),
-    cmdclass={"build_ext": PortableBuild},
+modules = cythonize(
+    [*extensions, Extension(SHARED, sources=[])],
+    build_dir="build/cython",
+    compiler_directives=DIRECTIVES,
+    shared_utility_qualified_name=SHARED,
 )
+setup(ext_modules=modules, cmdclass={"build_ext": PortableBuild})

@@ -23,9 +23,9 @@ class FormatError(ValueError):
 class SampleFault(Exception):
     """A fault in the sample at `position`. A kernel on pairs or sets renumbers it for its own samples."""
 
-    def __init__(self, position: int, cause: str) -> None:
+    def __init__(self, position: int, cause: str, side: str = "") -> None:
         super().__init__(position, cause)
-        self.position, self.cause, self.side = int(position), cause, ""
+        self.position, self.cause, self.side = int(position), cause, side
 
     def __str__(self) -> str:
         return f"sample {self.position}{self.side}: {self.cause}"

@@ -22,8 +22,8 @@ _arrays = import_extra("dask.array", "dask")
 class _Parcel:
     """Hides its content from Dask, which would otherwise search every sample for tasks."""
 
-    def __init__(self, content: Any, start: int = 0) -> None:
-        self.content, self.start = content, start
+    def __init__(self, content: Any, start: int = 0, side: str = "") -> None:
+        self.content, self.start, self.side = content, start, side
 
 
 def gram(
@@ -44,7 +44,7 @@ def gram(
     token = uuid.uuid4().hex
     name, kernel_key = f"gram-{token}", f"kernel-{token}"
     rows = _parcels(f"rows-{token}", as_samples(X), sizes[0])
-    columns = rows if symmetric else _parcels(f"columns-{token}", as_samples(Y, "Y"), sizes[1])
+    columns = rows if symmetric else _parcels(f"columns-{token}", as_samples(Y, "Y"), sizes[1], " of Y")
     tasks: dict[Any, Any] = {kernel_key: _Parcel(copy.deepcopy(kernel)), **rows, **columns}
     for i, row_key in enumerate(rows):
         for j, column_key in enumerate(columns):
@@ -57,9 +57,12 @@ def gram(
     return _arrays.Array(tasks, name, shape, meta=np.empty((0, 0), dtype))
 
 
-def _parcels(name: str, samples: Samples, size: int) -> dict[tuple[str, int], _Parcel]:
+def _parcels(name: str, samples: Samples, size: int, side: str = "") -> dict[tuple[str, int], _Parcel]:
     starts = range(0, max(1, count(samples)), size)
-    return {(name, k): _Parcel(samples[start : start + size].copy(), start) for k, start in enumerate(starts)}
+    return {
+        (name, k): _Parcel(samples[start : start + size].copy(), start, side)
+        for k, start in enumerate(starts)
+    }
 
 
 def _tile(kernel: _Parcel, rows: _Parcel, columns: _Parcel | None, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -67,9 +70,8 @@ def _tile(kernel: _Parcel, rows: _Parcel, columns: _Parcel | None, dtype: np.dty
         theirs = None if columns is None else columns.content
         return kernel.content.gram(rows.content, theirs, n_jobs=1, dtype=dtype, progress=False)
     except SampleFault as fault:  # count from the start of the whole collection
-        raise type(fault)(
-            fault.position + (columns if columns and fault.side else rows).start, fault.cause
-        ) from None
+        parcel = columns if columns and fault.side else rows
+        raise type(fault)(fault.position + parcel.start, fault.cause, parcel.side) from None
     except ValueOverflow as error:
         raise ValueOverflow(
             error.row + rows.start, error.column + (columns or rows).start, error.value

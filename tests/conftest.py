@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 from catalogue import CASES
+from helpers import ROOT
+from saved_files import SAVED_AS
 
 from kelpy.engine import gram, index, tiles
 
 os.environ.setdefault("MPLBACKEND", "agg")
-ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(params=CASES)
@@ -42,6 +43,11 @@ def public_data():
             "the public data sets are absent: set KELPY_DATA to their folder (see docs/performance.md)"
         )
     return folder.resolve()
+
+
+@pytest.fixture(params=SAVED_AS)
+def saved(request):
+    return SAVED_AS[request.param]
 
 
 @pytest.fixture

@@ -9,15 +9,12 @@ import plain
 import pytest
 import samples
 from catalogue import CASES
+from helpers import assert_close
 
 import kelpy
 from kelpy import _simd
 from kelpy.kernels.parameters import built_in_classes
 from kelpy.structures.content import fingerprint
-
-
-def assert_close(actual, expected):
-    np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-12)
 
 
 def test_the_catalogue_has_every_public_kernel():

@@ -9,6 +9,18 @@ import threading
 
 from kelpy._memory import WORTH_CHECKING, require_memory
 
+cdef extern from *:
+    """
+    #if defined(__SANITIZE_ADDRESS__)
+      #include <sanitizer/asan_interface.h>
+      #define kelpy_forbid(start, size) __asan_poison_memory_region(start, size)
+    #else
+      #define kelpy_forbid(start, size) ((void)0)
+    #endif
+    """
+    # Without it, the room that aligning leaves would hide a small overrun from AddressSanitizer.
+    void forbid "kelpy_forbid"(void* start, size_t size) noexcept nogil
+
 cdef i64 LARGE = WORTH_CHECKING
 cdef object this_thread = threading.local()
 
@@ -93,6 +105,7 @@ cdef void* resize(Arena arena, void* array, i64 count, i64 size) except NULL nog
     elif <char*>header != start + shift:
         memmove(header, start + shift, sizeof(Allocation) + kept)
     header.n_bytes, header.shift = count * size, <char*>header - start
+    forbid(<char*>(header + 1) + header.n_bytes, 64 - header.shift)
     if header.previous != NULL:
         header.previous.next = header
     if header.next != NULL:

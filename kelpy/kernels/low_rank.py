@@ -15,6 +15,7 @@ from kelpy.engine.tiles import cut
 N_CANDIDATES = 59  # the best of so many is in the top 5% with probability 0.95 (Smola and Schölkopf 2000)
 PIVOT_BLOCK = 100
 SPENT = 1e-9  # a residual below this share of a sample's own value is rounding
+OVERSHOOT_PRICE = 1000
 NEGLIGIBLE = 1e-11  # of the largest eigenvalue
 
 
@@ -82,20 +83,21 @@ class PartialCholesky:
         require_memory(8 * n * (most + 4 * PIVOT_BLOCK), f"{most:,} landmarks", "pass a lower n_landmarks")
         self.samples, self.strips = samples, cut(samples.loads, 2.0)
         self.factor, self.landmarks = np.empty((most, n)), list[int]()  # Fᵀ
-        self.floor, self.residual = SPENT * diagonal, diagonal.clip(min=0)
+        self.floor, self.residual = SPENT * abs(diagonal), diagonal.clip(min=0)
+        self.chances = self.residual.copy()  # the residual of the samples that may still be landmarks
 
     def is_open(self) -> bool:
-        return len(self.landmarks) < len(self.factor) and bool(self.residual.any())
+        return len(self.landmarks) < len(self.factor) and bool(self.chances.any())
 
     def grow_greedily(self, rng: np.random.Generator) -> None:
         """Of some random candidates, keep the one that lowers the residual trace most."""
         while self.is_open():
-            live = np.flatnonzero(self.residual)
+            live = np.flatnonzero(self.chances)
             candidates = np.sort(rng.choice(live, min(N_CANDIDATES, len(live)), replace=False))
             columns = self.residual_columns(candidates)
             columns /= self.residual[candidates, None] ** 0.5
             gains = self._gains(columns)
-            self.residual[candidates[gains <= 0]] = 0
+            self.chances[candidates[gains <= 0]] = 0
             self._keep(candidates[gains.argmax()], columns[gains.argmax()])
 
     def grow_by_pivoting(self, rng: np.random.Generator) -> None:
@@ -103,7 +105,7 @@ class PartialCholesky:
         from scipy.linalg import solve_triangular
 
         while self.is_open():
-            shares = self.residual / self.residual.max()
+            shares = self.chances / self.chances.max()
             drawn = rng.choice(len(shares), PIVOT_BLOCK, p=shares / shares.sum())
             pivots, lower = self._thin(drawn, rng)
             if len(pivots):
@@ -115,7 +117,7 @@ class PartialCholesky:
     def _thin(self, drawn: Indices, rng: np.random.Generator) -> tuple[Indices, Matrix]:
         """Accept each draw by the share of its residual that the earlier ones leave, as if drawn singly."""
         among = self.residual_columns(drawn, drawn)
-        self.residual[drawn[among.diagonal() <= self.floor[drawn]]] = 0
+        self.chances[drawn[among.diagonal() <= self.floor[drawn]]] = 0
         bars = np.maximum(rng.random(len(drawn)) * among.diagonal(), self.floor[drawn])
         kept, lower = list[int](), np.zeros_like(among)
         for k in range(len(drawn)):
@@ -126,16 +128,21 @@ class PartialCholesky:
         return drawn[kept], lower[np.ix_(kept, kept)]
 
     def _gains(self, columns: Matrix) -> Any:
-        """The fall in the residual trace. Only an indefinite kernel overshoots, and that counts as a loss."""
-        return (self.residual - abs(self.residual - columns**2)).sum(axis=-1)
+        """The fall in the residual trace, less a heavy price for taking a residual below zero.
+
+        Only an indefinite kernel does that, and a small pivot there makes a column that is mostly error.
+        """
+        squares = columns**2
+        overshoot = (squares - (self.residual.clip(min=0) + self.floor)).clip(min=0)
+        return squares.sum(axis=-1) - OVERSHOOT_PRICE * overshoot.sum(axis=-1)
 
     def _keep(self, pivot: int, column: Vector) -> bool:
         if is_useful := bool(self._gains(column) > 0):
             self.factor[len(self.landmarks)] = column
             self.landmarks.append(int(pivot))
             self.residual -= column**2
-            self.residual[self.residual <= self.floor.clip(min=0)] = 0
-        self.residual[pivot] = 0
+            self.chances = np.where((self.chances > 0) & (self.residual > self.floor), self.residual, 0)
+        self.chances[pivot] = 0
         return is_useful
 
     def residual_columns(self, columns: Indices, rows: Indices | None = None) -> Matrix:

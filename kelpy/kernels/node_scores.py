@@ -77,6 +77,7 @@ class VectorScores:
             word for kind in kinds.tolist() for word in words_in(labels.lookup(kind // 2), bool(kind % 2))
         }
         known = sum(self.vectors._find(word) >= 0 for word in words)
+        # A sentence or two, as in a query, may well have no known word.
         if len(words) >= fewest and known < 0.05 * len(words):
             warnings.warn(
                 f"only {known} of the data's {len(words):,} words have a vector, so almost nothing is "

@@ -63,7 +63,8 @@ def _matches_plan(lengths: np.ndarray, n_slots: int, density: float, cell: float
     mean, ordered_pairs = short.mean(), (short * (short - 1) / 2).mean() * (depth > 1)
     cost = depth * (MATCH * density * mean**2 + EDGE * (density * ordered_pairs) ** 2)
     cost += LISTED_EDGE * ordered_pairs * n_slots**2 * (2 / len(lengths) + 1 / 4000)
-    return Plan("matches", cost + cell * (lengths.mean() ** 2 - mean**2), longest)
+    rest = LANES_PAIR * (1 - (lengths <= longest).mean() ** 2) + cell * (lengths.mean() ** 2 - mean**2)
+    return Plan("matches", cost + rest, longest)
 
 
 def _features_plans(

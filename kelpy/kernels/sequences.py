@@ -115,7 +115,9 @@ class _Relations(ProductEncoding):
             weights = SumEncoding([*around, DenseFeatures(np.ones(gaps.shape))], [1] * (len(around) + 1))
             terms.append(ProductEncoding([between, weights]) if around else between)
         entities = [piece(name, Rule(1, 1, 1, 1)) for name in ("first", "second")]
-        super().__init__([SumEncoding(terms, [1] * len(terms)), DenseFeatures(np.power(lam, gaps + 2.0)), *entities])
+        super().__init__(
+            [SumEncoding(terms, [1] * len(terms)), DenseFeatures(np.power(lam, gaps + 2.0)), *entities]
+        )
 
 
 def _as_relation(sample: Any) -> Relation:

@@ -1,0 +1,37 @@
+"""What several test modules share."""
+
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+
+
+def assert_close(actual, expected):
+    np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-12)
+
+
+def start_python(code, *arguments, **options):
+    """A new interpreter that runs `code`, and can import the tests' modules."""
+    code = f"import sys; sys.path.append({str(ROOT / 'tests')!r})\n{textwrap.dedent(code)}"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)], **pipes, **options)
+
+
+def output_of(process):
+    """What the process prints. It must succeed; the time limit only ends one that hangs."""
+    with process:
+        try:
+            output = process.communicate(timeout=200)[0]
+        finally:
+            process.kill()
+    assert process.returncode == 0, output
+    return output.strip()
+
+
+def run_python(code, *arguments, **options):
+    return output_of(start_python(code, *arguments, **options))

@@ -1,0 +1,141 @@
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from helpers import DATA, assert_close, run_python
+from matplotlib.image import imread
+
+import kelpy
+from kelpy.cli import demo, main
+
+EXAMPLES = DATA / "examples.klp"
+PTK = "--kernel ptk --representation tree"
+GRAM = kelpy.PartialTreeKernel("tree").gram(kelpy.read(EXAMPLES))
+SEPARABLE = "".join(f"{name} |BT:tree| (S ({name} a b) w{k}) |ET|\n" for k in range(6) for name in "xyz")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(EXAMPLES, "in.klp")
+
+    def run(command, status=0):
+        returned, printed = main(command.split()), capsys.readouterr()
+        assert returned == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+def matrix(text):
+    return np.loadtxt(io.StringIO(text), delimiter=",")
+
+
+def test_every_output_holds_the_exact_matrix(run):
+    run(f"gram in.klp {PTK} -o K.npy --plot K.png --jobs 2")
+    run(f"gram in.klp {PTK} -o K.csv")
+    for found in matrix(run(f"gram in.klp {PTK}")), np.load("K.npy"), np.loadtxt("K.csv", delimiter=","):
+        np.testing.assert_array_equal(found, GRAM)
+    assert imread("K.png").std() > 0
+
+
+def test_options_reach_inside_a_spec(run, write):
+    write(json.dumps((kelpy.SubSetTreeKernel() ** 2).to_spec()), "spec.json")
+    found = run(
+        "gram in.klp --against in.klp --kernel spec.json --representation lct "
+        "--set lambda=0.7 --set b=1 --normalize"
+    )
+    kernel = kelpy.PolynomialKernel(kelpy.SubSetTreeKernel("lct", lam=0.7), b=1).normalized()
+    assert_close(matrix(found), kernel.gram(kelpy.read(EXAMPLES)))
+
+
+def test_vectors_smooth_the_kernel(run):
+    shutil.copy(DATA / "wordspace.txt", "words.txt")
+    similarity = kelpy.LexicalSimilarity(kelpy.WordVectors.read("words.txt"))
+    expected = kelpy.SmoothedPartialTreeKernel("lct", similarity=similarity).gram(kelpy.read(EXAMPLES))
+    assert_close(matrix(run("gram in.klp --kernel sptk --representation lct --vectors words.txt")), expected)
+
+
+@pytest.mark.skipif(not shutil.which("svm-train"), reason="LIBSVM's svm-train is not installed")
+def test_libsvm_learns_from_the_output(run, write):
+    write(SEPARABLE, "train.klp"), write("".join(SEPARABLE.splitlines(True)[1:3]), "test.klp")
+    run(f"gram train.klp {PTK} --normalize -o train.libsvm")
+    run(f"gram test.klp --against train.klp {PTK} --normalize -o test.libsvm")
+    subprocess.run(["svm-train", "-q", "-t", "4", "train.libsvm", "model"], check=True)
+    report = subprocess.check_output(["svm-predict", "test.libsvm", "model", "guesses"], text=True)
+    assert "100% (2/2)" in report
+    assert np.loadtxt("guesses").tolist() == [2, 3]
+
+
+def test_nearest_writes_labels_that_no_spreadsheet_runs(run, write):
+    write('=cmd(),"x" |BT:tree| (a b) |ET|\n-1 |BT:tree| (a c) |ET|\n', "odd.klp")
+    rows = list(csv.reader(run(f"nearest odd.klp --against odd.klp {PTK} -k 1").splitlines()))
+    assert [[*row[:3], row[4]] for row in rows[1:]] == [
+        ["0", "1", "0", '\'=cmd(),"x"'],
+        ["1", "1", "1", "-1"],
+    ]
+
+
+def test_evaluate_on_a_test_file_and_in_folds(run, write):
+    write(SEPARABLE, "train.klp"), write("x |BT:tree| (x a b) |ET|\nx |BT:tree| (y a b) |ET|\n", "test.klp")
+    assert "accuracy 1.0000 (18 of 18, on 3 folds)" in run(f"evaluate train.klp {PTK} --normalize --folds 3")
+    report = run(f"evaluate train.klp test.klp {PTK} --normalize -C 9")
+    assert re.search(
+        r"accuracy 0.5000.*\nx +1.0000 +0.5000 +0.6667 +2\n.*seconds: reading", report, re.DOTALL
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("", "required"),
+        ("gram in.klp", "--kernel"),
+        ("gram absent.klp --kernel ptk", "absent.klp: No such file"),
+        ("gram in.klp --kernel pkt", "did you mean 'ptk'"),
+        ("gram in.klp --kernel ptk", "several trees"),
+        ("gram in.klp --kernel in.klp", "line 1: this is not JSON"),
+        (f"gram in.klp {PTK} --set lam=2", "lam must be"),
+        (f"gram in.klp {PTK} --set lamda=1", "did you mean 'lam'"),
+        (f"gram in.klp {PTK} --set lam", "NAME=VALUE"),
+        (f"gram in.klp {PTK} --jobs 0", "n_jobs"),
+        (f"gram in.klp {PTK} --format conllu", "line 1"),
+        (f"gram in.klp {PTK} --encoding nosuch", "encoding"),
+        (f"gram in.klp {PTK} -o K.txt", ".npy"),
+        (f"gram in.klp {PTK} -o absent/K.npy", "No such folder"),
+        (f"nearest in.klp --against in.klp {PTK} -k 0", "-k must be"),
+        (f"evaluate in.klp {PTK} --folds 9", "lower --folds"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, command, cause):
+    [line] = run(command, status=2).splitlines()
+    assert cause in line
+
+
+def test_the_demo_finds_alike_functions(run, monkeypatch):
+    functions = demo.library_functions(600)
+    monkeypatch.setattr(demo, "library_functions", lambda: functions)
+    found = re.findall(r"(\d\.\d{3})  (\S+):\d+ \S+  ~  (\S+):\d+", run("demo"))
+    assert found == sorted(found, key=lambda line: line[0], reverse=True)
+    assert found
+    assert all(first != second for _, first, second in found)
+
+
+@pytest.mark.parametrize(
+    ("module", "statement", "extra"),
+    [
+        ("sklearn", "import kelpy.sklearn", "sklearn"),
+        ("dask", "import kelpy.dask", "dask"),
+        ("matplotlib", "import kelpy.plot", "plot"),
+        ("nltk", "kelpy.wordnet_proximity(['a'])", "wordnet"),
+    ],
+)
+def test_a_missing_extra_is_named(module, statement, extra):
+    code = (
+        f"sys.modules[{module!r}] = None\nimport kelpy\ntry: {statement}\nexcept ImportError as e: print(e)"
+    )
+    assert f"kelpy[{extra}]" in run_python(code)

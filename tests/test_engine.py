@@ -1,0 +1,199 @@
+"""Outputs, threads, interruption, forks and the index."""
+
+import io
+import os
+import signal
+import sys
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import samples
+import threadpoolctl
+from catalogue import BASE, CASES
+from helpers import assert_close, output_of, run_python, start_python
+
+import kelpy
+from kelpy.engine import progress, threads, tiles
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs fork or POSIX signals")
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("view", [np.s_[:11, :11], np.s_[::2, 21::-2]], ids=["rows", "strided"])
+@pytest.mark.parametrize("order", "CF")
+def test_out_is_filled_in_place_and_nowhere_else(rng, shrink_tiles, dtype, view, order):
+    shrink_tiles(4)
+    X, whole = samples.many(samples.tree, rng, 11), np.full((22, 22), -1, dtype, order)
+    out = whole[view]
+    assert BASE.gram(X, out=out) is out
+    np.testing.assert_array_equal(out, BASE.gram(X).astype(dtype))
+    assert (whole == -1).sum() == whole.size - out.size
+
+
+def test_a_matrix_beyond_the_cache_is_stored_whole():
+    X = np.random.default_rng(0).integers(0, 9, (1531, 3))
+    np.testing.assert_array_equal(kelpy.LinearKernel().gram(X), X @ X.T)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"out": np.empty((2, 3))}, "shape"),
+        ({"out": np.empty((2, 2), int)}, "dtype"),
+        ({"out": np.broadcast_to(0.0, (2, 2))}, "writeable"),
+        ({"out": "K.csv"}, ".npy"),
+        ({"dtype": int}, "dtype"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"progress": "yes"}, "progress"),
+    ],
+)
+def test_a_bad_option_is_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        BASE.gram(["(a)", "(b)"], **options)
+
+
+def test_a_matrix_too_large_is_refused_before_any_sample_is_read():
+    with pytest.raises(MemoryError, match=r"32,000.0 GB.*out='K.npy'.*nearest.*kelpy.dask"):
+        BASE.gram([None] * 2_000_000)
+
+
+def test_tiles_cover_any_loads(rng):
+    for _ in range(200):
+        loads = np.array(rng.choices([0, 1e-3, 0.1, 0.7, 5, 1e300], k=rng.randint(0, 30)))
+        parts = tiles.cut(loads)
+        assert [k for part in parts for k in range(part.start, part.stop)] == list(range(len(loads)))
+        assert all(len(loads[part]) == 1 or 0 <= loads[part].sum() <= 2 for part in parts)
+
+
+def test_the_default_threads_respect_omp_num_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert threads.usable_cores() == 1
+
+
+def test_blas_has_one_thread_during_a_call_and_its_own_afterwards():
+    def fewest():
+        return min(
+            (pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"),
+            default=0,
+        )
+
+    class Watching(kelpy.Kernel):
+        def value(self, x, y):
+            return fewest()
+
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        if fewest() != 2:
+            pytest.skip("this BLAS has no threads to limit")
+        assert (Watching().gram([0]).item(), fewest()) == (1, 2)
+
+
+def test_a_bar_shows_when_asked_or_on_a_terminal(monkeypatch):
+    def shown(is_terminal, **options):
+        monkeypatch.setattr(sys, "stderr", stream := io.StringIO())
+        stream.isatty = lambda: is_terminal
+        BASE.gram(["(a)"] * 3, **options)
+        return "pairs" in stream.getvalue()
+
+    assert [shown(False, progress=True), shown(True)] == [True, False]
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    assert [shown(True), shown(False), shown(True, progress=False)] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "name", ["mixed", "lexical", "smoothed-function", "preference", "path", "latent-trees"]
+)
+def test_threads_may_share_a_kernel_and_an_index(name, rng, shrink_tiles):
+    shrink_tiles(12)
+    kernel, batches = CASES[name].kernel, [samples.many(CASES[name].sample, rng, 20) for _ in range(7)]
+    Y = batches.pop()
+    index = kernel.index(Y)
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda X: (index.gram(X), kernel.gram(X, Y)), batches))
+    for X, grams in zip(batches, found, strict=True):
+        assert_close(grams, [kernel.gram(X, Y, n_jobs=1)] * 2)
+
+
+def test_an_error_on_a_thread_is_raised_and_leaves_no_thread(shrink_tiles):
+    class Failing(kelpy.Kernel):
+        def value(self, x, y):
+            return 1 / (x + y - 9)
+
+    shrink_tiles(32)
+    with pytest.raises(ZeroDivisionError):
+        Failing().gram(range(20), n_jobs=3)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("kelpy")]
+
+
+@posix_only
+def test_a_child_that_is_forked_during_a_call_can_compute():
+    code = """
+        import os, random, threading, warnings, kelpy, samples
+        warnings.simplefilter("ignore", DeprecationWarning)
+        X, kernel = samples.many(samples.tree, random.Random(0), 1200), kelpy.PartialTreeKernel()
+        expected, statuses = kernel.gram(X, n_jobs=2), []
+        for _ in range(5):
+            (busy := threading.Thread(target=kernel.gram, args=[X])).start()
+            if os.fork() == 0:
+                os._exit(7 * (kernel.gram(X, n_jobs=2) == expected).all().item())
+            statuses.append(os.waitstatus_to_exitcode(os.wait()[1]))
+            busy.join()
+        print(statuses)
+    """
+    assert run_python(code) == str([7] * 5)
+
+
+# Each would take many minutes, so one that ignores the signal runs into the limit for hangs.
+ENDLESS = {
+    "tree": "kelpy.PartialTreeKernel(lam=0.01).value(*[kelpy.Tree('a', ['b'] * 900_000)] * 2)",
+    "sequence": "kelpy.SequenceKernel().value('ab' * 500_000, 'ba' * 500_000)",
+    "threads": "kelpy.SequenceKernel().gram(['ab' * 500_000] * 2, ['ba' * 500_000] * 3, n_jobs=2)",
+    "graph": "kelpy.ShortestPathKernel().diag([kelpy.Graph([(k, k + 1) for k in range(900_000)])] * 2)",
+}
+
+
+@posix_only
+@pytest.mark.parametrize("name", ENDLESS)
+def test_ctrl_c_stops_one_huge_pair(name):
+    code = f"""
+        import signal, threading, kelpy
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(1.5, print, ["under way"], {{"flush": True}}).start()
+        try:
+            {ENDLESS[name]}
+        except KeyboardInterrupt:
+            print("stopped", kelpy.SequenceKernel(lam=1).value("a", "a"))
+    """
+    process = start_python(code)
+    assert process.stdout.readline() == "under way\n"
+    process.send_signal(signal.SIGINT)
+    assert output_of(process) == "stopped 1.0"
+
+
+def test_ties_go_by_position(shrink_tiles):
+    shrink_tiles(1)
+    Y = ["(a b)", "(a c)", "(a b)", "(x y)"] * 5
+    index = BASE.normalized().index(Y)
+    assert index.nearest(["(a b)"], 11, n_jobs=3)[0].tolist() == [[*range(0, 20, 2), 1]]
+    assert index.nearest(Y, 3, n_jobs=3)[0][-1].tolist() == [3, 7, 11]
+    assert index.nearest(["(z)"], 99)[0].tolist() == [list(range(20))]
+
+
+def test_an_index_keeps_the_parameters_that_it_was_made_with():
+    kernel = kelpy.SubTreeKernel(lam=0.5)
+    index = kernel.index(["(a)"])
+    kernel.set_params(lam=1)
+    assert index.gram(["(a)"]).item() == pytest.approx(0.5)
+
+
+def test_nearest_and_dot_never_hold_the_matrix():
+    X = np.random.default_rng(0).random((6000, 2))
+    index = kelpy.LinearKernel().index(X)
+    tracemalloc.start()
+    try:
+        index.nearest(X, 3, n_jobs=2), index.dot(X, X, n_jobs=2)
+        assert tracemalloc.get_traced_memory()[1] < 8 * len(X) ** 2 / 10
+    finally:
+        tracemalloc.stop()

@@ -1,0 +1,210 @@
+"""Every reader: on a clean file, on the same file as people save it, and on bad ones."""
+
+import gzip
+import pickle
+
+import numpy as np
+import pytest
+from saved_files import SAVED_AS, zipped
+
+import kelpy
+from kelpy import Graph, Relation, Tree
+from kelpy._files import text as text_files
+from kelpy.structures.content import fingerprint
+from kelpy.structures.examples import Text
+
+CAFE = Tree("S", [Tree("N", ["café"]), "x"])
+WORD = "1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n"
+
+# Each format's text, samples and labels.
+CLEAN = {
+    "brackets": (
+        "( (S (N café)\n  (x )) )\n((A 1\\/2) (B \\) b))\n",
+        [CAFE, Tree("ROOT", [Tree("A", ["1\\/2"]), Tree("B", [")", "b"])])],
+        ["", ""],
+    ),
+    "klp": (
+        "a y:0.5 |BT:t| (S (N (café)) x) |ET||BV| a:b:2 ::1e-1 |EV| |BDV| 1;2.5 |EDV| |BS:s| (so) |ES|\n"
+        "b |BSQ:q| (a) (()) |ESQ| |BG:g|1 C&&2 O%%1 2|EG|\n",
+        [
+            {"t": CAFE, "0": {"a:b": 2.0, ":": 0.1}, "1": np.array([1, 2.5]), "s": Text("(so)")},
+            {"q": ("a", "()"), "g": Graph([(0, 1)], "CO", directed=True)},
+        ],
+        ["a", "b"],
+    ),
+    "svmlight-tk": (
+        "+1 |BT| (S (N café) x) |BT| (a) |ET| |BS| id |ES| 1:0.5 07:1 |BV| 2:1 |EV|\n-1 |BT| (b) |ET| 3:1\n",
+        [
+            {"0": CAFE, "1": Tree("a"), "2": {"1": 0.5, "7": 1.0}, "3": {"2": 1.0}, "text": Text("id")},
+            {"0": Tree("b"), "1": {"3": 1.0}},
+        ],
+        ["+1", "-1"],
+    ),
+    "libsvm": ("1 qid:3 1:.5 3:-2E0 # café\n-1\n", [{"1": 0.5, "3": -2.0}, {}], ["1", "-1"]),
+    "fasta": (">p1 café\nACgt\nAC\n>p2\n", ["ACGTAC", ""], ["p1 café", "p2"]),
+    "gspan": (
+        "t # 0\nv 0 C\nv 5 é\ne 0 5 2\nt # 1\nv 0 N\nt # -1\n",
+        [Graph([(0, 1)], "Cé", edge_labels=[2]), Graph([], "N")],
+        ["", ""],
+    ),
+    "semeval": (
+        '1\t"A <e1>café</e1>, <e2>it</e2>"\nOther\nComment:\n',
+        [Relation(["A", "café", ",", "it"], (1, 2), (3, 4))],
+        ["Other"],
+    ),
+    "conllu": ("# label = café\n1-2\tGo!\t_\t_\t_\t_\t_\t_\t_\t_\n" + WORD + "\n" + WORD, None, ["café", ""]),
+}
+
+
+def content(dataset):
+    return fingerprint(dataset), dataset.all_labels
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_a_clean_file(write, name):
+    text, samples, labels = CLEAN[name]
+    found = kelpy.read(write(text))
+    assert found.labels.tolist() == labels
+    np.testing.assert_equal(list(found), samples or [found[0]] * 2)
+    assert (
+        content(kelpy.read(write(text), name)) == content(found) == content(pickle.loads(pickle.dumps(found)))
+    )
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_a_file_as_people_save_it(write, name, saved):
+    assert content(kelpy.read(write(saved(CLEAN[name][0])))) == content(kelpy.read(write(CLEAN[name][0])))
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_another_encoding_must_be_named(write, name):
+    text = CLEAN[name][0]
+    line = text[: text.index("é")].count("\n") + 1
+    with pytest.raises(kelpy.FormatError, match=f"data.txt, line {line}: .*encoding="):
+        kelpy.read(write(text.encode("latin-1")))
+    assert content(kelpy.read(write(text.encode("latin-1")), encoding="latin-1")) == content(
+        kelpy.read(write(text))
+    )
+
+
+@pytest.mark.parametrize("name", CLEAN)
+@pytest.mark.filterwarnings("ignore:.*is not read")
+def test_a_damaged_file_is_read_or_gets_a_format_error(write, name, rng):
+    text, n_refused = CLEAN[name][0], 0
+    for _ in range(300):
+        start, other = rng.randrange(len(text)), rng.randrange(len(text))
+        new = rng.choice(["", text[other : other + 5], rng.choice("()|:#\t\n -0²"), "9" * 30])
+        try:
+            kelpy.read(
+                write(text[:start] + new + text[start + rng.randint(0, 4) :]), rng.choice([None, name])
+            )
+        except kelpy.FormatError as error:
+            n_refused += error.line is not None
+    assert n_refused
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("(a b)\n(a (b c)\n(a b)\n", 2, "never closed"),
+        ("(a b)\n\n(UH :))\n", 3, "closes nothing"),
+        ("a |BT:t| (a) |ET|\nb |BT:t| (a)\n", 2, r"\|ET\|"),
+        ("a |BT:t| (a) |ET| stray\n", 1, "'stray' is outside"),
+        ("a |BT:t| (a) |ET| |BT:t| (b) |ET|\n", 1, "two representations"),
+        ("a |BV:v| a:0,5 |EV|\n", 1, "with a point"),
+        ("a |BV:v| a:nan |EV|\n", 1, "not a finite number"),
+        ("a |BV:v| a:1 a:2 |EV|\n", 1, "comes twice"),
+        ("a |BDV:v| 0,5 1,5 |EDV|\n", 1, "with a point"),
+        ("a |BG:g|1 C%%1 2|EG|\n", 1, "nodes that exist"),
+        ("a |<| |BT:t| (a) |ET| |>|\n", 1, r"expected \|,\|"),
+        ("a " + "|<|" * 1000 + "|BT:t| (a) |ET|", 1, "limit of 32"),
+        ("1 1:1\n1 x\n", 2, "expected a feature"),
+        (">a\nAC\nA3\n", 3, "not a residue"),
+        ("t # 0\nv 0 C\ne 0 1 1\n", 3, "does not exist"),
+        ('1\t"<e1>a</e1> b"\n', 1, "one <e2>"),
+        (WORD + "2\tb\tb\n", 2, "10 columns"),
+        (WORD + WORD.replace("1", "3"), 2, "out of order"),
+        ("hello, world\n", 1, "no known format"),
+        ("(a b)\n".encode("utf-16-le"), 1, "utf-16-le"),
+    ],
+)
+def test_a_bad_file_names_its_line_and_cause(write, text, line, cause):
+    with pytest.raises(kelpy.FormatError, match=f"data.txt, line {line}: .*{cause}"):
+        kelpy.read(write(text))
+
+
+@pytest.mark.parametrize("packing", ["gzip", "bzip2", "xz", "zip"])
+def test_an_archive_that_is_cut_short(write, packing):
+    with pytest.raises(kelpy.FormatError, match="damaged or cut short"):
+        kelpy.read(write(SAVED_AS[packing]("(a b)\n" * 99)[:-9]))
+
+
+def test_the_limits_on_lines_and_unpacking(write, monkeypatch):
+    monkeypatch.setattr(text_files, "_CHUNK", 64)
+    monkeypatch.setattr(text_files, "MAX_LINE", 100)
+    monkeypatch.setattr(text_files, "UNPACKED_ALLOWANCE", 1000)
+    assert len(kelpy.read(write(f"(a)\n({'b' * 98})\n" * 9))) == 18
+    with pytest.raises(kelpy.FormatError, match="line 2: the line is longer than the limit"):
+        kelpy.read(write(f"(a)\n({'b' * 99})\n"))
+    with pytest.raises(kelpy.FormatError, match="unpack it first"):
+        kelpy.read(write(gzip.compress(b"(a)\n" * 100_000)))
+
+
+def test_nested_pairs(write):
+    leaf = "|BT:t| ({}) |ET|".format
+    [pair] = kelpy.read(write(f"+1 |<||<|{leaf('a')}|,|{leaf('b')}|>||,|{leaf('c')}|>| |BV:own| f:1 |EV|"))
+    assert [list(pair.first), pair.second, pair["own"]] == [
+        [{"t": Tree("a")}, {"t": Tree("b")}],
+        {"t": Tree("c")},
+        {"f": 1},
+    ]
+
+
+def test_treebank_options(write):
+    path = write("(S (NP-SBJ-1 (-NONE- *T*)) (NP=2 (-LRB- well-known)))")
+    assert (
+        str(kelpy.read(path, keep_traces=False, keep_function_tags=False)[0]) == "(S (NP (-LRB- well-known)))"
+    )
+    with pytest.raises(TypeError, match="did you mean 'keep_traces'"):
+        kelpy.read(path, keep_trace=False)
+
+
+TU = {
+    "A": "1, 2\n2, 1\n1, 2\n",
+    "graph_indicator": "1\n1\n1\n2\n",
+    "graph_labels": "1\n-1\n",
+    "node_labels": "7\n8\n7\n9\n",
+    "edge_labels": "0\n0\n0\n",
+}
+
+
+def test_a_tu_collection_as_a_folder_or_a_zip(write, saved):
+    paths = [write(saved(text), f"M/M_{part}.txt") for part, text in TU.items()]
+    archive = write(zipped({f"M/M_{part}.txt": text for part, text in TU.items()}))
+    for path in paths[0].parent, paths[0], archive:
+        found = kelpy.read(path)
+        assert list(found) == [Graph([(0, 1)], "787", edge_labels="0"), Graph([], "9", edge_labels=[])]
+        assert found.labels.tolist() == ["1", "-1"]
+
+
+@pytest.mark.parametrize(
+    ("part", "text", "cause"),
+    [
+        ("A", "1, 2\n2, 5\n", "M_A.txt, line 2: .*does not exist"),
+        ("A", "1, 2\n\n2, 4\n", "M_A.txt, line 3: .*two different graphs"),
+        ("A", "1, 2.5\n", "M_A.txt, line 1: .*whole number"),
+        ("node_labels", "7\n", "1 labels for 4 nodes"),
+        ("graph_labels", "1\n", "M_graph_indicator.txt, line 4"),
+    ],
+)
+def test_a_bad_tu_collection(write, part, text, cause):
+    with pytest.raises(kelpy.FormatError, match=cause):
+        kelpy.read(write(zipped({f"M_{name}.txt": own for name, own in (TU | {part: text}).items()})))
+
+
+def test_a_dataset_is_indexed_as_scikit_learn_does():
+    data = kelpy.Dataset([{"t": Tree(k)} for k in range(3)], [("a", "y:2"), ("b", "y:-1"), ("0.5",)])
+    assert (data.shape, data[-1], data.targets.tolist()) == ((3,), {"t": Tree(2)}, [2, -1, 0.5])
+    for key in np.s_[::2], [0, 2], np.array([True, False, True]), (np.array([0, 2]), ...):
+        assert list(data[key].column("t")) == [Tree(0), Tree(2)]
+        assert data[key].labels.tolist() == ["a", "0.5"]

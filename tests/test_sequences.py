@@ -1,0 +1,105 @@
+"""Each way of computing the sequence kernel, and relations."""
+
+import functools
+import random
+
+import plain
+import pytest
+import samples
+from catalogue import CASES
+from helpers import assert_close
+
+import kelpy
+from kelpy import Relation
+from kelpy.kernels import sequence_plan
+
+# The last of each has sequences that its strategy hands to the lanes.
+PLANS = {
+    "lanes": ("lanes", {}),
+    "matches": ("matches", {"longest": 100}),
+    "matches-of-short": ("matches", {"longest": 4}),
+    "features": ("features", {"base": 5}),
+    "features-of-two-letters": ("features", {"base": 2}),
+}
+
+
+@pytest.fixture(params=PLANS)
+def forced_plan(request, monkeypatch):
+    strategy, settings = PLANS[request.param]
+
+    def choose(sequences, rule):
+        plans = sequence_plan.plans(sequences, rule)
+        return next((plan._replace(**settings) for plan in plans if plan.strategy == strategy), plans[0])
+
+    monkeypatch.setattr(sequence_plan, "choose_plan", choose)
+
+
+@pytest.mark.parametrize("name", ["sequence", "string", "tagged", "relation"])
+def test_every_strategy_equals_the_definition(forced_plan, name, rng):
+    case = CASES[name]
+    X = samples.many(case.sample, rng, 14)
+    expected = plain.gram(case.definition, X)
+    assert_close(case.kernel.gram(X), expected)
+    assert_close(case.kernel.gram(X[:8], X[8:]), expected[:8, 8:])
+
+
+@pytest.mark.parametrize("max_length", range(1, 9))
+def test_every_strategy_at_every_unrolled_length(forced_plan, max_length):
+    X = ["abababba", "bbababaa", "abcab", "", "b"]
+    for min_length in {1, (max_length + 1) // 2, max_length}:
+        parameters = {"lam": 0.7, "min_length": min_length, "max_length": max_length}
+        expected = sum(of_length(tuple(X), n) for n in range(min_length, max_length + 1))
+        assert_close(kelpy.SequenceKernel(**parameters).gram(X), expected)
+
+
+@functools.cache
+def of_length(X, n):
+    return plain.gram(lambda s, t: plain.common_subsequences(s, t, n, 0.7), X)
+
+
+@pytest.mark.parametrize(
+    ("n_letters", "length", "max_length", "strategy"),
+    [(5000, 15, 4, "matches"), (4, 100, 5, "features"), (20, 150, 3, "features"), (20, 150, 5, "lanes")],
+)
+def test_the_plan_suits_the_data(n_letters, length, max_length, strategy):
+    rng = random.Random(0)
+    X = [rng.choices(range(n_letters), k=length) for _ in range(500)]
+    assert kelpy.SequenceKernel(max_length=max_length)._encode(X, None).strategy.plan.strategy == strategy
+
+
+def test_the_worked_example():
+    s, t = (
+        [tuple(token.split("/")) for token in text.split()]
+        for text in (
+            "Zori/NNP runs/VBZ after/IN every/DT rabbit/NN ./.",
+            "Zori/NNP walks/VBZ the/DT dog/NN every/DT morning/NN ./.",
+        )
+    )
+    values = [kelpy.SequenceKernel(lam=1, min_length=n, max_length=n).value(s, t) for n in (1, 2, 3, 4)]
+    assert values == [10, 37, 64, 52]
+    assert_close(kelpy.SequenceKernel().value(s, t), 16.246084213256836)
+
+
+def test_a_relation_by_its_parts():
+    s = Relation.parse("activation of <e1>A</e1> by <e2>B</e2> here today")
+    t = Relation.parse("of the <e2>C D</e2> driven by <e1>E</e1> right now, here")
+    assert (t.first_span, t.second_span, t.tokens[-2:]) == ((6, 7), (2, 4), (",", "here"))
+    assert_close(kelpy.RelationKernel(lam=0.5).value(s, t), 0.5**7 * (1 + 0.5**3 + 0.5**5))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<e1>a</e1> b", "one <e2>"),
+        ("<e1>a <e2>b</e1> c</e2>", "overlap"),
+        ("<e1></e1> <e2>b</e2>", "first_span"),
+    ],
+)
+def test_bad_entities_are_refused(text, cause):
+    with pytest.raises(ValueError, match=f"sample 0: .*{cause}"):
+        kelpy.RelationKernel().gram([text])
+
+
+def test_the_lengths_must_be_in_order():
+    with pytest.raises(ValueError, match="max_length must be a whole number of at least 3"):
+        kelpy.SequenceKernel(min_length=3, max_length=2).gram(["ab"])

@@ -1,0 +1,82 @@
+import json
+import shutil
+
+import pytest
+from helpers import DATA
+
+import kelpy
+
+LEARNER = {
+    "algorithm": "oneVsAll",
+    "baseAlgorithm": {
+        "kernel": {
+            "kernelType": "linearComb",
+            "kernelCache": {"cacheType": "fixIndex"},
+            "weights": [1, 0.5],
+            "toCombine": [
+                {
+                    "kernelType": "ptk",
+                    "kernelID": 3,
+                    "representation": "grct",
+                    "lambda": 0.3,
+                    "maxSubseqLeng": 5,
+                },
+                {"kernelType": "norm", "baseKernel": 3, "squaredNormCache": None},
+            ],
+        }
+    },
+}
+
+
+def test_a_learners_spec_as_people_save_it(write, saved, request):
+    path, tree = (
+        write(saved(json.dumps(LEARNER, indent=2))),
+        kelpy.PartialTreeKernel("grct", lam=0.3, max_length=5),
+    )
+    if "comment" in request.node.name:
+        with pytest.raises(kelpy.FormatError, match="line 1: this is not JSON"):
+            kelpy.load_kernel(path)
+    else:
+        assert kelpy.load_kernel(path).to_spec() == (tree + 0.5 * tree.normalized()).to_spec()
+
+
+def test_a_smoothed_spec_has_kelps_cut_unless_it_says_otherwise():
+    assert kelpy.load_kernel({"kernelType": "sptk"}).max_length == 20
+    assert kelpy.SmoothedPartialTreeKernel().to_spec()["maxSubseqLeng"] is None
+
+
+def test_a_word_space_is_found_beside_the_spec_and_then_in_the_working_folder(write, tmp_path, monkeypatch):
+    similarity = {
+        "type": "lexical_similarity",
+        "allowDifferentPOS": True,
+        "wordspace": {"matrixPath": "w.txt"},
+    }
+    path = write(json.dumps({"kernelType": "sptk", "nodeSimilarity": similarity}), "specs/k.json")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(kelpy.FormatError, match=r"no file 'w\.txt'"):
+        kelpy.load_kernel(path)
+    shutil.copy(DATA / "wordspace.txt", "w.txt")
+    assert len(kelpy.load_kernel(path).similarity.vectors) == 12
+    write("a 1 2\n", "specs/w.txt")
+    again = kelpy.load_kernel(kelpy.load_kernel(path).to_spec()).similarity
+    assert (again.vectors.words, again.same_pos) == (("a",), False)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"kernelType": "ptk",\n"lamda": 1}', "line 2: .*did you mean 'lambda'"),
+        ('{"kernelType": "pkt"}', "did you mean 'ptk'"),
+        ('{"kernelType": "ptk", "mu": 2}', "mu must be"),
+        ('{"kernelType": "ptk", "mu": 1, "mu": 0.5}', "comes twice"),
+        ('{"kernelType": "norm"}', "needs the key 'baseKernel'"),
+        ('{"kernelType": "norm", "baseKernel": 4}', "no earlier kernel"),
+        ('{"kernelType": "ptk", "kelpySpecVersion": 2}', "newer kelpy"),
+        ('{"kernelType": "ptk",\n}', "line 2: this is not JSON"),
+        ("[]", "no 'kernelType'"),
+        pytest.param("[" * 100_000, "limit of 100", id="deep"),
+    ],
+)
+def test_a_bad_spec_names_the_cause(write, text, cause):
+    with pytest.raises(kelpy.FormatError, match=cause):
+        kelpy.load_kernel(write(text))
