@@ -10,6 +10,7 @@ from saved_files import SAVED_AS
 from kelpy.engine import gram, index, tiles
 
 os.environ.setdefault("MPLBACKEND", "agg")
+assert os.environ.get("KELPY_EXPECTED_BUILD", "") in tiles.__file__, "another build of kelpy was imported"
 
 
 @pytest.fixture(params=CASES)

@@ -11,10 +11,8 @@ from helpers import assert_close, run_python
 import kelpy
 from kelpy import Graph, Tree
 
-pytestmark = pytest.mark.skipif(
-    not os.path.exists("/proc/self/statm") or "ASAN_OPTIONS" in os.environ,
-    reason="memory cannot be capped here",
-)
+pytestmark = pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="the cap on memory needs Linux")
+SANITIZED = "ASAN_OPTIONS" in os.environ  # AddressSanitizer cannot run under the cap
 MEMORY = 1500 << 20
 TREE_KERNELS = [
     kelpy.SubTreeKernel,
@@ -146,7 +144,8 @@ def run_capped(name):
 
     with open("/proc/self/statm") as file:
         in_use = int(file.read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (in_use + MEMORY,) * 2)
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (in_use + MEMORY,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
     globals()[name]()
     print("held")
@@ -154,6 +153,8 @@ def run_capped(name):
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_shape(name):
+    if SANITIZED and name == work_beyond_memory_is_refused.__name__:
+        pytest.skip("it needs the cap on memory")
     environment = os.environ | {"OMP_NUM_THREADS": "2", "MALLOC_ARENA_MAX": "2"}
     code = "import test_extremes; test_extremes.run_capped(sys.argv[1])"
     assert run_python(code, name, env=environment) == "held"

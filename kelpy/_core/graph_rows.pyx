@@ -24,8 +24,10 @@ cdef class GraphRows:
         self.n_graphs, self.n_nodes = len(starts) - 1, len(labels)
         self.starts, self.arc_starts = &start_view[0], &arc_start_view[0]
         self.targets, self.labels = &target_view[0], &label_view[0]
-        self.arc_labels = NULL if arc_labels is None else &arc_label_view[0]
-        self.weights = NULL if weights is None else &weight_view[0]
+        if arc_labels is not None:
+            self.arc_labels = &arc_label_view[0]
+        if weights is not None:
+            self.weights = &weight_view[0]
         cdef i64 g, arc, size
         for g in range(self.n_graphs):
             size = self.starts[g + 1] - self.starts[g]

@@ -1,0 +1,67 @@
+# Every target sets up what it needs in $(VENV). It takes Python 3.11 or later and a C compiler.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+SOURCES := pyproject.toml setup.py $(wildcard kelpy/_core/*.pyx kelpy/_core/*.pxd)
+
+.PHONY: demo develop test lint benchmark wheel-check sanitize fuzz clean
+
+demo: $(VENV)/.core
+	$(BIN)/kelpy demo
+
+develop: $(VENV)/.develop
+
+test: develop
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: develop
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint kelpy/_core/*.pyx kelpy/_core/*.pxd
+	$(BIN)/mypy
+
+# DATA is a folder of the public data sets: see docs/performance.md.
+benchmark: $(VENV)/.benchmark
+	$(BIN)/python -m pytest benchmarks $(if $(DATA),--data=$(DATA)) $(ARGS)
+
+# Builds a wheel from the sdist, and runs it outside the checkout with the required dependencies alone.
+wheel-check: develop
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
+	$(BIN)/python -m build --outdir "$$folder" . > "$$folder/log" 2>&1 || { cat "$$folder/log"; exit 1; } && \
+	$(PYTHON) -m venv "$$folder/venv" && cd "$$folder" && venv/bin/pip install -q ./*.whl && venv/bin/kelpy demo
+
+# $(call build-apart,FOLDER,FLAGS) builds the package in FOLDER, and leaves the checkout's own build alone.
+build-apart = mkdir -p $(1) && KELPY_CFLAGS="$(2)" $(BIN)/python setup.py -q build --build-base $(1) --build-lib $(1)/lib
+SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED := PYTHONSAFEPATH=1 PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+
+# The tests under AddressSanitizer and UBSan, with GCC on Linux.
+sanitize: develop
+	export CC=gcc && $(call build-apart,build/sanitize,$(SANITIZERS))
+	$(SANITIZED) PYTHONPATH=$(CURDIR)/build/sanitize/lib \
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so.6)" \
+	KELPY_EXPECTED_BUILD=build/sanitize $(BIN)/python -m pytest --capture=sys -p no:cacheprovider $(ARGS)
+
+# Coverage-guided fuzzing, with Clang on Linux. TARGET is brackets, readers or vectors.
+TARGET ?= brackets
+SECONDS ?= 600
+fuzz: develop
+	$(BIN)/pip install -q atheris
+	export CC=clang && $(call build-apart,build/fuzz,-O1 -fsanitize=address -fsanitize=fuzzer-no-link)
+	$(SANITIZED) PYTHONPATH=$(CURDIR)/build/fuzz/lib:$(CURDIR)/tests \
+	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
+	$(BIN)/python tests/fuzz.py $(TARGET) build/fuzz/$(TARGET) -max_total_time=$(SECONDS)
+
+clean:
+	rm -rf $(VENV) build kelpy.egg-info kelpy/_core/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: $(SOURCES) | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+$(VENV)/.develop $(VENV)/.benchmark: $(SOURCES) | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$(subst .,,$(@F))]"
+	touch $@ $(VENV)/.core
