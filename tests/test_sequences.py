@@ -3,6 +3,7 @@
 import functools
 import random
 
+import numpy as np
 import plain
 import pytest
 import samples
@@ -50,6 +51,21 @@ def test_every_strategy_at_every_unrolled_length(forced_plan, max_length):
         parameters = {"lam": 0.7, "min_length": min_length, "max_length": max_length}
         expected = sum(of_length(tuple(X), n) for n in range(min_length, max_length + 1))
         assert_close(kelpy.SequenceKernel(**parameters).gram(X), expected)
+
+
+@pytest.mark.parametrize("lam", [1e-40, 0.01, 0.6, 0.999])
+def test_sequences_longer_than_a_band_of_the_lanes(forced_plan, lam):
+    long, short = "ab" + "c" * 61 + "abcab" + "d" * 70 + "ba", ["abca", "bab", "cdb"]
+    expected = long_against_short(long, tuple(short), lam)
+    for gram in kelpy.SequenceKernel(lam=lam, max_length=2).gram(short, [long]), kelpy.SequenceKernel(lam=lam, max_length=2).gram([long] * 4, short)[:1].T:
+        np.testing.assert_allclose(gram, expected, rtol=1e-9)
+    s, t = (Relation([*fore, "E", "x", "E"], (len(fore), len(fore) + 1), (len(fore) + 2, len(fore) + 3)) for fore in (short[0], long))
+    assert_close(kelpy.RelationKernel(lam=lam, max_length=3).value(s, t), plain.relation(s, t, lam, 3))
+
+
+@functools.cache
+def long_against_short(long, short, lam):
+    return plain.gram(lambda s, t: plain.sequence(s, t, lam, max_length=2), short, [long])
 
 
 @functools.cache

@@ -4,9 +4,12 @@
     Aₙ(i, j) = Σ_{i′<i, j′<j} λ^(i−i′) λ^(j−j′) Eₙ(i′, j′)        Kₙ = λ² Σᵢⱼ Eₙ(i, j)
 
 Eₙ sums the common subsequences of length n that end at sᵢ and tⱼ. Only one row of each Aₙ is kept.
+Within a band of columns, E and A are scaled by λ^−j, so the running sums along a row need no multiplication,
+whose latency would set the pace.
 """
 
 cimport cython
+from libc.math cimport log, pow
 from libc.string cimport memset
 
 from kelpy._core.lanes cimport Lanes, add, all_lanes, load, mul, store, where_equal
@@ -17,15 +20,24 @@ import numpy as np
 
 cdef enum:
     UNROLLED = 6  # up to this max_length, the running sums of all the lengths stay in registers
+    WIDEST_BAND = 64
 
 # A letter of -1, and padding, become these, which match nothing.
 cdef double ROW_BLANK = -1, COLUMN_BLANK = -2
+
+
+cdef struct Band:
+    i64 width  # keeps the scale under 1e10
+    double starts[WIDEST_BAND]  # (lead / λ)^j
+    double decays[WIDEST_BAND + 1]  # λ^j
+    double lead  # lead^width
 
 
 @cython.final
 cdef class Sweep:
     cdef Arena arena
     cdef Rule rule
+    cdef Band band
     cdef i64 n_slots  # that both sides have
     cdef double* row  # packed: [token][slot][lane]
     cdef double* column
@@ -37,6 +49,13 @@ cdef class Sweep:
     def __cinit__(self, TokenRows rows, TokenRows columns, parameters):
         self.arena, self.rule = Arena(), make_rule(parameters)
         self.n_slots = min(rows.n_slots, columns.n_slots)
+        cdef Band* band = &self.band
+        cdef double lam = self.rule.lam
+        cdef i64 j
+        band.width = <i64>min(<double>WIDEST_BAND, 1 - 23 / log(lam)) if lam < 1 else WIDEST_BAND
+        band.lead, band.decays[0] = pow(self.rule.lead, band.width), 1
+        for j in range(band.width):
+            band.starts[j], band.decays[j + 1] = pow(self.rule.lead / lam, j), pow(lam, j + 1)
 
     cdef i64 pack(self, double** packed, TokenRows source, const i64* four, double blank) except -1 nogil:
         """Interleave four sequences, and return the length of the longest."""
@@ -64,7 +83,7 @@ cdef class Sweep:
         cdef const double* column = self.column
         cdef double start = 1
         cdef Line line
-        line.total = all_lanes(0)
+        line.total, line.band = all_lanes(0), &self.band
         if longest >= self.rule.min_length:
             self.sums = <double*>reserve(self.arena, self.sums, 4 * m * longest, sizeof(double))
             self.counts = <double*>reserve(self.arena, self.counts, 4 * m, sizeof(double))
@@ -96,6 +115,7 @@ cdef struct Line:
     double start  # lead^i
     i64 m
     Rule rule
+    const Band* band
 
 
 cdef inline void count_matches(
@@ -146,29 +166,33 @@ cdef inline void advance(Line* line, i64 longest, bint plain) noexcept nogil:
     """`plain` is the usual case: one slot, every length from 1, and no lead."""
     cdef Lanes near[UNROLLED]
     cdef Lanes* lefts = &near[0] if longest <= UNROLLED else <Lanes*>line.lefts
-    cdef Lanes lam = all_lanes(line.rule.lam), lead = all_lanes(line.rule.lead)
-    cdef Lanes token = line.token, total = all_lanes(0), start = all_lanes(line.start)
+    cdef Lanes lam = all_lanes(line.rule.lam), token = line.token, total = all_lanes(0)
     cdef Lanes here, ending, shorter, counted
+    cdef const Band* band = line.band
     cdef const double* column = line.column
     cdef double* sums = line.sums
-    cdef i64 j, n, skipped = line.rule.min_length - 1
+    cdef double start = line.start
+    cdef i64 j, n, remaining = line.m, skipped = line.rule.min_length - 1
     for n in range(longest - 1):
         lefts[n] = all_lanes(0)
-    for j in range(line.m):
-        here = load(column + 4 * j)
-        shorter = start
-        counted = start if plain or skipped == 0 else all_lanes(0)
+    while remaining > 0:
+        for j in range(min(remaining, band.width)):
+            here = load(column)
+            shorter = all_lanes(band.starts[j] if plain else start * band.starts[j])
+            counted = shorter if plain or skipped == 0 else all_lanes(0)
+            for n in range(longest - 1):
+                ending = where_equal(token, here, shorter) if plain else mul(here, shorter)
+                shorter = load(sums + 4 * n)
+                store(sums + 4 * n, mul(lam, add(shorter, lefts[n])))
+                lefts[n] = add(lefts[n], ending)
+                if plain or n + 1 >= skipped:
+                    counted = add(counted, shorter)
+            counted = where_equal(token, here, counted) if plain else mul(here, counted)
+            total = add(total, mul(all_lanes(band.decays[j]), counted))
+            column, sums = column + 4, sums + 4 * (longest - 1)
         for n in range(longest - 1):
-            ending = where_equal(token, here, shorter) if plain else mul(here, shorter)
-            shorter = load(sums + 4 * n)
-            store(sums + 4 * n, mul(lam, add(shorter, lefts[n])))
-            lefts[n] = mul(lam, add(lefts[n], ending))
-            if plain or n + 1 >= skipped:
-                counted = add(counted, shorter)
-        total = add(total, where_equal(token, here, counted) if plain else mul(here, counted))
-        sums += 4 * (longest - 1)
-        if not plain:
-            start = mul(start, lead)
+            lefts[n] = mul(lefts[n], all_lanes(band.decays[band.width]))
+        remaining, start = remaining - band.width, start * band.lead
     line.total = add(line.total, total)
 
 

@@ -61,7 +61,7 @@ cdef class Search:
     cdef i64* by_label  # label << 32 | node, sorted
     cdef i32* labels  # the distinct ones
     cdef i32* lists  # three lists of nodes
-    cdef i64* counts  # by the source's run and the target's label; all 0 between levels
+    cdef i64* counts  # by the target's label and the source's run; all 0 between levels
     cdef i64* touched
     cdef Queued* heap
 
@@ -102,7 +102,7 @@ cdef class Search:
             for k in range(n):
                 self.dijkstra(k)
             return 0
-        cdef i64 n_counts = min(64, self.n_labels) * self.n_labels
+        cdef i64 n_counts = 64 * self.n_labels
         self.counts = <i64*>reserve(self.arena, self.counts, n_counts, sizeof(i64))
         self.touched = <i64*>reserve(self.arena, self.touched, n_counts + 1, sizeof(i64))
         for k in range(n_counts):
@@ -170,14 +170,13 @@ cdef class Search:
         for k in range(n_reached):
             node = self.nodes + reached[k]
             for run in range(n_runs):
-                at, n_pairs = run * self.n_labels + node.label, count_bits(node.frontier & runs[run])
+                at, n_pairs = 64 * <i64>node.label + run, count_bits(node.frontier & runs[run])
                 self.touched[n_touched] = at
                 n_touched += (counts[at] == 0) & (n_pairs != 0)
                 counts[at] += n_pairs
         for k in range(n_touched):
             at = self.touched[k]
-            run = first_label + at // self.n_labels
-            self.add(self.labels[run], self.labels[at % self.n_labels], distance, counts[at])
+            self.add(self.labels[first_label + at % 64], self.labels[at // 64], distance, counts[at])
             counts[at] = 0
         return 0
 
