@@ -128,8 +128,8 @@ cdef class SparseBlock:
         cdef i32* numbers = <i32*>scratch.take(size, sizeof(i32))
         cdef i32* counts = <i32*>scratch.zeros(size, sizeof(i32))
         cdef i32 f, n_dense = 0, n_postings = 0
-        # A posting costs about as much as sixteen cells of a dense product.
-        cdef i64 frequent = max(4, self.n_columns // 4)
+        # A posting costs about as much as 25 cells of a dense product.
+        cdef i64 frequent = max(4, self.n_columns // 5)
         with nogil:
             map_reset(&self.numbers, self.arena, size // 8)
             for column in range(self.n_columns):
@@ -146,8 +146,8 @@ cdef class SparseBlock:
             self.features[self.numbers.size].start = n_postings
             self.posting_columns = <i32*>self.arena.take(n_postings, sizeof(i32))
             self.posting_values = <double*>self.arena.take(n_postings, sizeof(double))
-        self.dense = np.zeros((self.n_columns, n_dense)).T
-        cdef double[:, :] dense = self.dense
+        self.dense = np.zeros((n_dense, self.n_columns))
+        cdef double[:, ::1] dense = self.dense
         at = 0
         with nogil:
             for column in range(self.n_columns):
@@ -160,6 +160,22 @@ cdef class SparseBlock:
                         self.posting_columns[counts[f]] = column
                         self.posting_values[counts[f]] = samples.values[k]
                         counts[f] += 1
+        self.merge_twins()
+
+    cdef int merge_twins(self) except -1:
+        """Features that are equal in every column, as a path and its reverse often are, share a dense row."""
+        firsts = {}
+        twins = [firsts.setdefault(line.tobytes(), k) for k, line in enumerate(self.dense)]
+        if len(firsts) == len(twins):
+            return 0
+        kept, places = np.unique(twins, return_inverse=True)
+        cdef i32[::1] merged = places.astype(np.int32)
+        cdef i32 f
+        self.dense = self.dense[kept]
+        for f in range(self.numbers.size):
+            if self.features[f].dense >= 0:
+                self.features[f].dense = merged[self.features[f].dense]
+        return 0
 
     def fill(self, SparseRows samples not None, const i64[::1] rows not None, out):
         """Fill `out` with the dot products of the rows and this block's columns."""
@@ -190,7 +206,7 @@ cdef class SparseBlock:
                     numbers[at] = f = map_find(&self.numbers, samples.features[k])
                     at += 1
                     if f >= 0 and self.features[f].dense >= 0:
-                        dense[row, self.features[f].dense] = samples.values[k]
+                        dense[row, self.features[f].dense] += samples.values[k]
         if dense.shape[1]:
             np.matmul(dense_rows, self.dense, out=out)
         at = 0
