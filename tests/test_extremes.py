@@ -11,7 +11,9 @@ from helpers import assert_close, run_python
 import kelpy
 from kelpy import Graph, Tree
 
-pytestmark = pytest.mark.skipif(not os.path.exists("/proc/self/statm"), reason="the cap on memory needs Linux")
+pytestmark = pytest.mark.skipif(
+    not os.path.exists("/proc/self/statm"), reason="the cap on memory needs Linux"
+)
 SANITIZED = "ASAN_OPTIONS" in os.environ  # AddressSanitizer cannot run under the cap
 MEMORY = 1500 << 20
 TREE_KERNELS = [

@@ -57,9 +57,15 @@ def test_every_strategy_at_every_unrolled_length(forced_plan, max_length):
 def test_sequences_longer_than_a_band_of_the_lanes(forced_plan, lam):
     long, short = "ab" + "c" * 61 + "abcab" + "d" * 70 + "ba", ["abca", "bab", "cdb"]
     expected = long_against_short(long, tuple(short), lam)
-    for gram in kelpy.SequenceKernel(lam=lam, max_length=2).gram(short, [long]), kelpy.SequenceKernel(lam=lam, max_length=2).gram([long] * 4, short)[:1].T:
+    for gram in (
+        kelpy.SequenceKernel(lam=lam, max_length=2).gram(short, [long]),
+        kelpy.SequenceKernel(lam=lam, max_length=2).gram([long] * 4, short)[:1].T,
+    ):
         np.testing.assert_allclose(gram, expected, rtol=1e-9)
-    s, t = (Relation([*fore, "E", "x", "E"], (len(fore), len(fore) + 1), (len(fore) + 2, len(fore) + 3)) for fore in (short[0], long))
+    s, t = (
+        Relation([*fore, "E", "x", "E"], (len(fore), len(fore) + 1), (len(fore) + 2, len(fore) + 3))
+        for fore in (short[0], long)
+    )
     assert_close(kelpy.RelationKernel(lam=lam, max_length=3).value(s, t), plain.relation(s, t, lam, 3))
 
 

@@ -1,0 +1,56 @@
+"""Time and memory."""
+
+import contextlib
+import ctypes
+import multiprocessing
+import re
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+
+def timed(function):
+    begun = time.perf_counter()
+    return function(), time.perf_counter() - begun
+
+
+def format_seconds(seconds):
+    scale, unit = next(
+        pair
+        for pair in [(1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns")]
+        if seconds * pair[0] >= 1 or pair[0] == 1e9
+    )
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def triangle(n):
+    return n * (n + 1) // 2
+
+
+def _megabytes(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+
+
+def peak_memory(function):
+    """How far one more call raises the resident memory, as text. Only Linux lets the peak be reset."""
+    with contextlib.suppress(OSError, AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse what earlier ones freed
+        Path("/proc/self/clear_refs").write_text("5")
+        before = _megabytes("VmRSS")
+        function()
+        return f"+{_megabytes('VmHWM') - before:,.0f} MB"
+    return "not measured"
+
+
+def in_new_process(function, *arguments):
+    """The function's result, its seconds, and the whole process's peak memory as text."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure, function, arguments).result()
+
+
+def _measure(function, arguments):
+    return *timed(lambda: function(*arguments)), process_peak()
+
+
+def process_peak():
+    return f"{_megabytes('VmHWM'):,.0f} MB" if Path("/proc/self").exists() else "not measured"
