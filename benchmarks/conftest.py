@@ -61,7 +61,7 @@ def race(request, benchmark, report):
         result = benchmark.pedantic(run_ours, setup=lambda: their_runs.append(theirs()), rounds=rounds)
         mine, others = statistics.median(ours_seconds), statistics.median(run[1] for run in their_runs)
         report(
-            f"{others / mine:.1f}x {peer} ({format_seconds(mine / n_pairs)} a pair against "
+            f"{others / mine:.3g}x {peer} ({format_seconds(mine / n_pairs)} a pair against "
             f"{format_seconds(others / n_pairs)}); {format_seconds(mine)}, peak {peak_memory(ours)}"
         )
         if request.module.__name__ == "test_peers":

@@ -59,9 +59,8 @@ def test_ten_times_the_samples(benchmark, report, data, case):
     )
 
 
-def test_two_dask_workers_beside_two_threads(race, report, trees, tmp_path):
-    """Both write the matrix to the disk."""
-    import zarr
+def test_two_dask_workers_beside_two_threads(race, report, trees):
+    """Both make every tile and sum its rows. Gathering or storing them would time the network or the disk."""
     from distributed import Client
 
     from kelpy.dask import gram
@@ -75,23 +74,11 @@ def test_two_dask_workers_beside_two_threads(race, report, trees, tmp_path):
     }
 
     def on_workers():
-        lazy = gram(KERNEL, samples, chunks=4000)
-        lazy.store(
-            zarr.create_array(
-                tmp_path / "K",
-                shape=lazy.shape,
-                chunks=lazy.chunksize,
-                dtype="f8",
-                compressors=None,
-                overwrite=True,
-            ),
-            lock=False,
-        )
+        return gram(KERNEL, samples, chunks=4000).sum(axis=1).compute()
 
     def on_threads():
-        return timed(lambda: KERNEL.gram(samples, n_jobs=2, out=tmp_path / "K.npy"))
+        return timed(lambda: KERNEL.gram(samples, n_jobs=2).sum(axis=1))
 
     with Client(**options) as client:
-        _, expected = race(on_workers, "two threads", on_threads, triangle(len(samples)), rounds=3)
+        np.testing.assert_allclose(*race(on_workers, "two threads", on_threads, triangle(len(samples))))
         report(f"the workers' peaks are {', '.join(client.run(process_peak).values())}")
-    np.testing.assert_allclose(zarr.open(tmp_path / "K")[-50:], expected[-50:], rtol=1e-9)

@@ -1,4 +1,4 @@
-"""The calls that users make besides one large square matrix. All are on one thread, unless they say otherwise."""
+"""The other calls that users make. All are on one thread, unless they say otherwise."""
 
 import random
 import subprocess

@@ -158,9 +158,14 @@ class _PartialFile:
     def _write_at(self, offset: int, data: Any) -> None:
         # Plain writes report a full disk as an error, where a memory map would raise SIGBUS.
         view = memoryview(data).cast("B")
-        self._file.seek(offset)
         while view:
-            view = view[self._file.write(view) :]
+            if hasattr(os, "pwrite"):
+                written = os.pwrite(self._file.fileno(), view, offset)
+            else:
+                with self._lock:
+                    self._file.seek(offset)
+                    written = self._file.write(view)
+            view, offset = view[written:], offset + written
 
     def read(self, tile: Tile) -> NDArray[Any]:
         values = np.zeros(tile.shape, self.dtype)
@@ -174,10 +179,8 @@ class _PartialFile:
         if tile.mirrored:
             pieces.append((values.T, tile.columns.start, tile.rows.start))
         for piece, top, left in pieces:
-            lines = np.ascontiguousarray(piece, self.dtype)
-            with self._lock:
-                for row, line in enumerate(lines, top):
-                    self._write_at(self._offset(row, left), line)
+            for row, line in enumerate(np.ascontiguousarray(piece, self.dtype), top):
+                self._write_at(self._offset(row, left), line)
         with self._lock:
             key = tile.columns.start, tile.columns.stop
             self._done[key] = _merged([*self._done.get(key, ()), (tile.rows.start, tile.rows.stop)])

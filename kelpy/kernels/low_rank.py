@@ -1,5 +1,7 @@
 """The leading eigenvectors of a Gram matrix, exactly or from landmarks."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

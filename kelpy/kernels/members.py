@@ -86,7 +86,7 @@ class MemberEncoding(Encoding):
         table = self.table() if use_table and block.encoding.base is self.table_columns else None
         for strip in cut(self.base.loads[rows]):
             if table is not None:
-                yield strip, slice(None), table[np.ix_(rows[strip], block.distinct)]
+                yield strip, slice(None), _part_of(table, rows[strip], block.distinct)
                 continue
             for part, prepared in block.prepared():
                 values = np.empty((strip.stop - strip.start, part.stop - part.start))
@@ -98,6 +98,13 @@ class MemberEncoding(Encoding):
         codes, places = np.unique(rows * len(other.base) + columns, return_inverse=True)
         ours, theirs = np.divmod(codes, max(1, len(other.base)))
         return self.base.paired(ours, other.base, theirs)[places] if len(codes) else np.empty(0)
+
+
+def _part_of(table: Matrix, rows: Indices, columns: Indices) -> Matrix:
+    """Where the columns are a good part of the table, two `take`s are several times quicker than `ix_`."""
+    if 8 * len(columns) < table.shape[1]:
+        return table[np.ix_(rows, columns)]
+    return table.take(rows, axis=0).take(columns, axis=1)
 
 
 def _whole_table(rows: Encoding, columns: Encoding) -> Matrix | None:

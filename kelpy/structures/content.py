@@ -5,6 +5,7 @@ progress they hold, and saved models store their samples. So the tags and layout
 """
 
 import hashlib
+import json
 import os
 import pickle
 import types
@@ -38,6 +39,8 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -
 
     if value is None or type(value) in (str, bytes):
         return value
+    if type(value) is float:  # the commonest, ahead of the slower tests
+        return "float", repr(value)
     if not (convert or isinstance(value, Tree | Graph)) and (is_tree(value) or is_graph(value)):
         return unknown(value)
     if isinstance(value, Tree) or is_tree(value):
@@ -138,22 +141,12 @@ _MAKERS: dict[str, Callable[..., Any]] = {
 def fingerprint(values: Iterable[Any]) -> str:
     """A digest of the values' content. What cannot be described gets a digest that never recurs."""
     digest = hashlib.sha256()
-
-    def feed(frozen: Any) -> None:
-        if isinstance(frozen, bytes):
-            digest.update(b"%d:" % len(frozen))
-            digest.update(frozen)
-        elif isinstance(frozen, tuple):
-            digest.update(ascii([part if type(part) is str else None for part in frozen]).encode())
-            for part in frozen:
-                if type(part) is not str:
-                    feed(part)
-        else:
-            digest.update(ascii(frozen).encode())
-
+    encoder = json.JSONEncoder(
+        check_circular=False, default=lambda data: {"": hashlib.sha256(data).hexdigest()}
+    )
     try:
         for value in values:
-            feed(freeze(value, _freeze_code))
+            digest.update(encoder.encode(freeze(value, _freeze_code)).encode())
     except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
         return os.urandom(32).hex()
     return digest.hexdigest()
