@@ -1,0 +1,44 @@
+"""Learns from preferences to pick the right parse among several candidates.
+
+    python examples/reranking.py TREEBANK
+
+TREEBANK is a file of bracketed trees, such as the constituency trees of Georgetown University's GUM corpus
+(the repository amir-zeldes/gum). The wrong candidates are made here, by moving one phrase into its neighbour.
+"""
+
+import random
+import sys
+
+import numpy as np
+from sklearn.svm import SVC
+
+import kelpy
+from kelpy import Tree
+
+
+def misattachments(tree):
+    """Every tree in which one child has moved down into the phrase on its left."""
+    children = tree.children
+    for k, child in enumerate(children):
+        if child.n_nodes > 2:
+            if children[k + 1 :]:
+                grown = Tree(child.label, [*child.children, children[k + 1]])
+                yield Tree(tree.label, [*children[:k], grown, *children[k + 2 :]])
+            for wrong in misattachments(child):
+                yield Tree(tree.label, [*children[:k], wrong, *children[k + 1 :]])
+
+
+rng, lists = random.Random(0), []
+for tree in kelpy.read(sys.argv[1] if sys.argv[1:] else sys.exit(__doc__)):
+    if len(lists) < 1000 and tree.n_nodes < 80 and len(wrong := list(misattachments(tree))) >= 3:
+        lists.append([*rng.sample(wrong, 3), tree])
+train, test = lists[: len(lists) * 4 // 5], lists[len(lists) * 4 // 5 :]
+
+candidates = [tree for trees in train for tree in trees]
+pairs, labels = kelpy.preference_pairs(candidates, [0, 0, 0, 1] * len(train), np.repeat(range(len(train)), 4))
+model = SVC(kernel=kelpy.PreferenceKernel(kelpy.SubSetTreeKernel().normalized()), C=10).fit(pairs, labels)
+
+# The model's score of (a, b) is a's merit less b's, so any one rival ranks a whole list.
+scores = model.decision_function([(tree, trees[0]) for trees in test for tree in trees]).reshape(-1, 4)
+right = np.mean(scores.argmax(axis=1) == 3)
+print(f"The right parse comes first for {right:.1%} of {len(test)} sentences; chance is 25%.")
