@@ -40,6 +40,21 @@ def test_a_learners_spec_as_people_save_it(write, saved, request):
         assert kelpy.load_kernel(path).to_spec() == (tree + 0.5 * tree.normalized()).to_spec()
 
 
+def test_numbers_and_flags_may_be_quoted():
+    inner = {
+        "kernelType": "sstk",
+        "kernelID": "3",
+        "representation": "0",
+        "lambda": "0.3",
+        "includeLeaves": "false",
+    }
+    found = kelpy.load_kernel(
+        {"kernelType": "linearComb", "toCombine": [inner, 3.0], "weights": ["1", "2e0"]}
+    )
+    tree = kelpy.SubSetTreeKernel("0", lam=0.3, include_leaves=False)
+    assert found.to_spec() == (tree + 2 * tree).to_spec()
+
+
 def test_a_smoothed_spec_has_kelps_cut_unless_it_says_otherwise():
     assert kelpy.load_kernel({"kernelType": "sptk"}).max_length == 20
     assert kelpy.SmoothedPartialTreeKernel().to_spec()["maxSubseqLeng"] is None

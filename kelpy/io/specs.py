@@ -1,5 +1,6 @@
 """Reads kernel specs, in KeLP's JSON. Kernels write their own, with `to_spec`."""
 
+import contextlib
 import inspect
 import json
 import os
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kelpy._errors import FormatError, suggestion
-from kelpy._files.text import read_text
+from kelpy._files.text import parse_number, read_text
 from kelpy._types import PathLike
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import Parameterized, built_in_classes, defaults_of, spec_key
@@ -61,6 +62,15 @@ def _without_repeats(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def _unquoted(value: Any) -> Any:
+    """Tools that write JSON may quote a number or a flag, and write 3 as 3.0."""
+    if isinstance(value, str) and value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    with contextlib.suppress(ValueError):
+        value = parse_number(value) if isinstance(value, str) else value
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
 def _kernels_in(spec: Any, depth: int = 0) -> Iterator[Any]:
     if depth > MAX_NESTING:
         raise _SpecError(f"it is nested deeper than the limit of {MAX_NESTING}", None)
@@ -92,7 +102,7 @@ class _Builder:
         return self.kernel(found[0], 0)
 
     def kernel(self, spec: Any, depth: int) -> Kernel:
-        before = self.n_built
+        spec, before = _unquoted(spec), self.n_built
         self.n_built += self.sizes.get(spec, 1) if type(spec) is int else 1
         if depth > MAX_NESTING or self.n_built > 10_000:
             raise _SpecError(f"the limits are {MAX_NESTING} levels of kernels, and 10,000 in all", None)
@@ -105,7 +115,7 @@ class _Builder:
             kernel._encode([], None)  # checks the parameters
         except (TypeError, ValueError) as error:
             raise _SpecError(f"in {spec['kernelType']!r}, {error}", spec["kernelType"]) from None
-        if type(number := spec.get("kernelID")) is int:
+        if type(number := _unquoted(spec.get("kernelID"))) is int:
             self.kernels[number], self.sizes[number] = kernel, self.n_built - before
         return kernel
 
@@ -119,6 +129,7 @@ class _Builder:
         arguments = dict(cls._spec_defaults)
         for key, value in spec.items():
             if key in parameters:
+                value = value if key == "representation" else _unquoted(value)
                 negated = spec_key(cls, parameters[key])[0] == "!" and isinstance(value, bool)
                 arguments[parameters[key]] = not value if negated else self.argument(key, value, depth + 1)
             elif key not in (type_key, *_IGNORED):
@@ -139,7 +150,7 @@ class _Builder:
             return self.word_space(value)
         if key == "representation" and not isinstance(value, str | int | None):
             raise _SpecError(f"the representation must be a name, not {value!r}", key)
-        return list(value) if isinstance(value, list) else value
+        return list(map(_unquoted, value)) if isinstance(value, list) else value
 
     def word_space(self, spec: Any) -> WordVectors:
         if not isinstance(spec, Mapping) or not isinstance(spec.get("matrixPath"), str):
