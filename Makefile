@@ -59,9 +59,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.core: $(SOURCES) | $(BIN)/python
+	@echo "Compiling the core, which takes a minute or two."
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
 $(VENV)/.develop $(VENV)/.benchmark: $(SOURCES) | $(BIN)/python
+	@echo "Installing the tools and compiling the core, which takes a few minutes."
 	$(BIN)/python -m pip install -q -e ".[$(subst .,,$(@F))]"
 	touch $@ $(VENV)/.core

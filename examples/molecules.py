@@ -5,14 +5,16 @@
 NCI1 is by Wale and Karypis, from the TU Dortmund collection of graph data sets. Its other sets work too.
 """
 
-import sys
+import argparse
 
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 import kelpy
 
-graphs = kelpy.read(sys.argv[1] if sys.argv[1:] else sys.exit(__doc__))
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("graphs")
+graphs = kelpy.read(parser.parse_args().graphs)
 folds = StratifiedKFold(5, shuffle=True, random_state=0)
 for kernel in kelpy.WeisfeilerLehmanKernel(), kelpy.ShortestPathKernel():
     gram = kernel.normalized().gram(graphs)  # once, for all the folds

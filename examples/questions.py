@@ -7,14 +7,16 @@ train_5500.coarse.klp.gz and TREC_10.coarse.klp.gz, from the repository SAG-KeLP
 kernels need word vectors there too, as wordspace.txt.gz, in any format that kelpy reads.
 """
 
-import sys
+import argparse
 import time
 from pathlib import Path
 
 import kelpy
 from kelpy.sklearn import KernelClassifier
 
-folder = Path(sys.argv[1] if sys.argv[1:] else sys.exit(__doc__))
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path)
+folder = parser.parse_args().folder
 train, test = kelpy.read(folder / "train_5500.coarse.klp.gz"), kelpy.read(folder / "TREC_10.coarse.klp.gz")
 kernels = [
     ("bag of words", kelpy.LinearKernel("bow"), 86.2),

@@ -6,8 +6,8 @@ TREEBANK is a file of bracketed trees, such as the constituency trees of Georget
 (the repository amir-zeldes/gum). The wrong candidates are made here, by moving one phrase into its neighbour.
 """
 
+import argparse
 import random
-import sys
 
 import numpy as np
 from sklearn.svm import SVC
@@ -28,8 +28,10 @@ def misattachments(tree):
                 yield Tree(tree.label, [*children[:k], wrong, *children[k + 1 :]])
 
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("treebank")
 rng, lists = random.Random(0), []
-for tree in kelpy.read(sys.argv[1] if sys.argv[1:] else sys.exit(__doc__)):
+for tree in kelpy.read(parser.parse_args().treebank):
     if len(lists) < 1000 and tree.n_nodes < 80 and len(wrong := list(misattachments(tree))) >= 3:
         lists.append([*rng.sample(wrong, 3), tree])
 train, test = lists[: len(lists) * 4 // 5], lists[len(lists) * 4 // 5 :]

@@ -5,8 +5,8 @@
 FOLDER has MED.ALL, MED.QRY and MED.REL: the abstracts, queries and judgements of MED, a SMART collection.
 """
 
+import argparse
 import re
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,9 @@ from sklearn.metrics import average_precision_score
 
 import kelpy
 
-folder = Path(sys.argv[1] if sys.argv[1:] else sys.exit(__doc__))
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path)
+folder = parser.parse_args().folder
 abstracts, questions = (
     re.split(r"\.I \d+\s+\.W", (folder / name).read_text())[1:] for name in ("MED.ALL", "MED.QRY")
 )

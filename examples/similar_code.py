@@ -5,14 +5,16 @@
 Without FOLDER, it reads the asyncio package of the running Python's standard library.
 """
 
+import argparse
 import ast
 import asyncio
-import sys
 from pathlib import Path
 
 import kelpy
 
-folder = Path(sys.argv[1]) if sys.argv[1:] else Path(asyncio.__file__).parent
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path, nargs="?", default=Path(asyncio.__file__).parent)
+folder = parser.parse_args().folder
 names, trees = [], []
 for path in sorted(folder.rglob("*.py")):
     for node in ast.walk(ast.parse(path.read_bytes(), path)):

@@ -61,7 +61,7 @@ def suggestion(word: object, known: Iterable[object]) -> str:
     names = {str(name).lower(): str(name) for name in known}
     nearest = difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.5)
     guess = f"did you mean {names[nearest[0]]!r}? " if nearest else ""
-    return f"{guess}The names are: {', '.join(map(str, known)) or 'none'}"
+    return f"{guess}The names are: {', '.join(map(str, known))}" if names else "there are none"
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -45,7 +45,10 @@ def gram(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Any = None) -> An
 
 
 def embedding(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Any = None) -> Any:
-    """The samples on the first two axes of kernel PCA, coloured by class. At most 4,000 are shown."""
+    """The samples on the first two axes of kernel PCA, coloured by class or by a float target.
+
+    At most 4,000 are shown.
+    """
     matrix = _checked_matrix(K, square=True)
     classes, codes = _classes(labels, len(matrix))
     chosen = _spread(len(matrix), _MOST_POINTS)
@@ -55,11 +58,15 @@ def embedding(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Any = None) 
     values, vectors = leading_eigenpairs(centred, 2, np.random.default_rng(0))
     points, ax = np.zeros((len(chosen), 2)), ax or _new_axes((6.8, 5.2))
     points[:, : len(values)] = vectors * values**0.5
-    palette = _pyplot.get_cmap("tab10" if len(classes) <= 10 else "tab20")
-    ax.scatter(
-        *points.T, s=10 if len(points) > 300 else 30, c=palette(codes % palette.N), alpha=0.7, linewidths=0
-    )
     ax.set(xlabel="first component", ylabel="second component")
+    style = {"s": 10 if len(points) > 300 else 30, "alpha": 0.7, "linewidths": 0}
+    if np.asarray(labels).dtype.kind == "f" and len(classes) > 10:
+        ax.figure.colorbar(
+            ax.scatter(*points.T, c=np.asarray(labels)[chosen], **style), ax=ax, label="target"
+        )
+        return ax.figure
+    palette = _pyplot.get_cmap("tab10" if len(classes) <= 10 else "tab20")
+    ax.scatter(*points.T, c=palette(codes % palette.N), **style)
     if labels is not None and len(classes) <= palette.N:
         marks = [
             _pyplot.Line2D([], [], marker="o", linestyle="", color=palette(k)) for k in range(len(classes))
@@ -75,7 +82,9 @@ def embedding(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Any = None) 
 def explanation(parts: Explanation, *, axes: Any = None) -> Any:
     """The two trees of ``kernel.explain(x, y)``, each node shaded by its share of the value."""
     if not isinstance(parts, Explanation) or parts.trees is None or parts.node_weights is None:
-        raise TypeError("expected what a tree kernel's explain(x, y) returns")
+        raise TypeError(
+            "this draws what explain(x, y) returns for tree kernels on one representation: print any other"
+        )
     if (largest := max(tree.n_nodes for tree in parts.trees)) > MOST_NODES_DRAWN:
         raise ValueError(f"a tree of {largest:,} nodes is too large to draw: print the explanation instead")
     layouts = [lay_out(*tree._flatten()) for tree in parts.trees]

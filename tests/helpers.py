@@ -15,6 +15,13 @@ def assert_close(actual, expected):
     np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=1e-12)
 
 
+def against_itself(kernel, X, Y):
+    """The Gram matrix of X as it is encoded for gram(X, Y). A kernel on large sets asks for such tiles."""
+    encoding, everything = kernel._encode(X, kernel._encode(Y, None)), np.arange(len(X))
+    encoding.fill(everything, encoding.prepare(everything), out := np.empty((len(X),) * 2))
+    return out
+
+
 def start_python(code, *arguments, **options):
     """A new interpreter that runs `code`, and can import the tests' modules."""
     code = f"import sys; sys.path.append({str(ROOT / 'tests')!r})\n{textwrap.dedent(code)}"

@@ -83,8 +83,7 @@ def words(tree):
 
 
 def lemma_and_tag(word):
-    lemma, _, tag = word.removeprefix("LEX##").partition("::")
-    return lemma, tag
+    return (*word.removeprefix("LEX##").rsplit("::", 1), "")[:2]
 
 
 def unit(vectors, word):

@@ -1,6 +1,7 @@
 """Vectors, the operators, parameters, and values at the edge of float64."""
 
 import functools
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -37,12 +38,22 @@ def test_every_form_of_vectors_gives_one_matrix():
         ([{"a": 1}], [{"a": 1}, {"a": np.inf}], "sample 1 of Y: a feature is NaN or infinite"),
         ([[1, 2], [1, 2, 3]], None, "sample 1: it has 3 features"),
         (np.ones((1, 2)), [{"a": 1}], "named features"),
+        (np.ma.array([[1, 2], [1, 999]], mask=[[0, 0], [0, 1]]), None, "sample 1: a feature is NaN"),
         (np.ones(3), None, "put it in a list"),
     ],
 )
 def test_bad_vectors_are_refused(X, Y, cause):
     with pytest.raises(ValueError, match=cause):
         LINEAR.gram(X, Y)
+
+
+def test_named_columns_must_agree():
+    frame = pd.DataFrame({"a": [1.0], "b": [2.0]})
+    index, swapped = pickle.loads(pickle.dumps(LINEAR.index(frame))), frame[["b", "a"]]
+    assert [index.gram(X).item() for X in (frame, frame.to_numpy(), [frame.iloc[0]])] == [5, 5, 5]
+    for X in swapped, [swapped.iloc[0]], kelpy.Dataset(swapped):
+        with pytest.raises(ValueError, match="the column 'b' where the other side has 'a'"):
+            index.gram(X)
 
 
 def test_the_operators(rng):
@@ -92,6 +103,11 @@ def test_equal_large_trees_are_at_no_distance():
     assert (kelpy.RbfKernel(kelpy.PartialTreeKernel(lam=0.9, mu=0.95)).gram([bushy(6)] * 9) == 1).all()
 
 
+def test_near_vectors_far_from_the_origin_keep_their_distance():
+    for X in [[1e7], [1e7 + 1]], [[1e7, 0], [1e7, 1]]:
+        assert_close([kelpy.RbfKernel(LINEAR).gram(X)[0, 1], kelpy.RbfKernel(LINEAR).value(*X)], np.exp(-1))
+
+
 def test_a_deep_expression_takes_a_few_tiles():
     X, kernel = np.random.default_rng(0).random((2048, 2)), LINEAR
     for _ in range(12):
@@ -108,3 +124,5 @@ def test_a_deep_expression_takes_a_few_tiles():
 def test_a_subclass_must_define_value():
     with pytest.raises(TypeError, match="must define value"):
         type("Lazy", (kelpy.Kernel,), {})().gram([1])
+    with pytest.raises(TypeError, match="cannot override value"):
+        type("Ignored", (kelpy.LinearKernel,), {"value": lambda self, x, y: 0})

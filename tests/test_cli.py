@@ -108,10 +108,17 @@ def test_evaluate_on_a_test_file_and_in_folds(run, write):
         (f"gram in.klp {PTK} -o K.txt", ".npy"),
         (f"gram in.klp {PTK} -o absent/K.npy", "No such folder"),
         (f"nearest in.klp --against in.klp {PTK} -k 0", "-k must be"),
+        ("gram latin.txt --kernel ptk", "--encoding 'latin-1'"),
+        ("gram in.klp --kernel sptk --vectors latin.txt", "--vectors-encoding 'latin-1'"),
+        ("evaluate targets.klp targets.klp --kernel linear", "regression targets"),
         (f"evaluate in.klp {PTK} --folds 9", "lower --folds"),
     ],
 )
-def test_a_mistake_gets_one_line(run, command, cause):
+def test_a_mistake_gets_one_line(run, write, command, cause):
+    (
+        write("y:0.5 |BDV| 1 |EDV|\ny:2 |BDV| 2 |EDV|\n", "targets.klp"),
+        write("café 1 2".encode("latin-1"), "latin.txt"),
+    )
     [line] = run(command, status=2).splitlines()
     assert cause in line
 

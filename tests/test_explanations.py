@@ -89,6 +89,11 @@ def test_the_embedding_keeps_the_distances_of_a_plane():
     assert_close(*(np.linalg.norm(side[:, None] - side, axis=2) for side in (drawn, points)))
 
 
+def test_targets_get_a_colour_scale():
+    targets = np.linspace(0, 1, 12)
+    assert plot.embedding(np.eye(12), targets).axes[0].collections[0].get_array().tolist() == targets.tolist()
+
+
 def test_only_contributing_nodes_are_shaded():
     figure = plot.explanation(kelpy.SubTreeKernel().explain("(S (N cat) x)", "(N cat)"))
     shaded = [

@@ -14,13 +14,14 @@ from scipy import sparse
 
 import kelpy
 from kelpy import LatentSemanticKernel
+from kelpy.kernels import low_rank
 
 APPROXIMATIONS = ["greedy", "cholesky"]
 
 
 @pytest.mark.parametrize(
     ("shape", "dense"),
-    [((40, 12), True), ((12, 40), True), ((40, 12), False), ((40, 300), False), ((2100, 2200), True)],
+    [((40, 12), True), ((12, 40), True), ((40, 12), False), ((40, 300), False), ((3100, 2200), True)],
 )
 def test_over_a_linear_kernel_it_is_lsi(shape, dense):
     """The shapes reach each solver."""
@@ -55,6 +56,21 @@ def test_an_approximation_is_the_projection_on_its_landmarks(method, rng, shrink
     assert_close(latent.gram(X), columns @ np.linalg.solve(columns[latent.landmarks_], columns.T))
     again = LatentSemanticKernel(kernel, **options).fit(X, n_jobs=1)
     np.testing.assert_array_equal(again.transform(X), latent.transform(X))
+
+
+@pytest.mark.parametrize(("n", "dense", "scale"), [(600, False, 1), (600, False, 1e-14), (1600, True, 1e9)])
+def test_every_copy_of_a_repeated_eigenvalue_is_found(n, dense, scale, monkeypatch):
+    monkeypatch.setattr(low_rank, "LARGEST_DIRECT", 0)
+    rng = np.random.default_rng(0)
+    spread = sparse.identity(n) + 0.2 * sparse.random(n, n, 4 / n, random_state=rng)
+    X = scale * sparse.block_diag([spread, *[np.full((2, 1), 0.95)] * 45], format="csr")
+    latent = LatentSemanticKernel(kelpy.LinearKernel(), n_components=150, random_state=0).fit(
+        X.toarray() if dense else X
+    )
+    values = np.linalg.eigvalsh((X @ X.T).toarray())[::-1][:150]
+    assert np.isclose(values / scale**2, 2 * 0.95**2).sum() >= 45
+    np.testing.assert_allclose(latent.eigenvalues_, values, rtol=1e-9)
+    np.testing.assert_allclose(np.linalg.svd(latent.transform(X), compute_uv=False) ** 2, values, rtol=1e-9)
 
 
 def test_the_greedy_method_takes_what_lowers_the_trace_most():

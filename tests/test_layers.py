@@ -1,6 +1,7 @@
 """The shape of the package: which way imports run, and what `import kelpy` loads."""
 
 import ast
+import shutil
 from pathlib import Path
 
 from helpers import run_python
@@ -29,6 +30,20 @@ def test_imports_run_one_way():
                 targets = node.module.split(".")[1:2] or [alias.name for alias in node.names]
                 upward += [(path.name, target) for target in targets if rank(target) > rank(layer)]
     assert upward == []
+
+
+def test_an_unbuilt_clone_says_so(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "kelpy", ignore=shutil.ignore_patterns("*.so", "*.pyd"))
+    code = """
+        from importlib import machinery
+        sys.meta_path = [machinery.BuiltinImporter, machinery.FrozenImporter, machinery.PathFinder]
+        sys.path.insert(0, sys.argv[1])
+        try:
+            import kelpy
+        except ImportError as error:
+            print(error)
+    """
+    assert "core is not built" in run_python(code, tmp_path)
 
 
 def test_importing_kelpy_loads_no_library_but_numpy():

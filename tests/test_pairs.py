@@ -1,5 +1,7 @@
 """Kernels on pairs and sets."""
 
+import collections
+
 import numpy as np
 import plain
 import pytest
@@ -36,6 +38,20 @@ def test_members_too_many_for_one_table(name, rng, monkeypatch, shrink_tiles):
 def test_large_sets_one_pair_at_a_time(rng):
     a, b = (samples.many(lambda rng: samples.tree(rng, 1), rng, 40) for _ in range(2))
     assert_close(kelpy.SetKernel(BASE, average=True).value(a, b), plain.on_sets(base, True)(a, b))
+
+
+def test_members_that_only_a_users_kernel_tells_apart_stay_apart():
+    class SameType(kelpy.Kernel):
+        def value(self, x, y):
+            return float(type(x) is type(y))
+
+    members = ["a", type("Marked", (str,), {})("a"), (1,), collections.namedtuple("One", "x")(1)]
+    assert_close(kelpy.SetKernel(SameType()).gram([[member] for member in members]), np.eye(4))
+
+
+def test_a_set_cannot_be_an_iterator():
+    with pytest.raises(TypeError, match="sample 0: an iterator"):
+        kelpy.SetKernel(BASE).gram([iter(["(a)"])])
 
 
 def test_the_soft_maximum_does_not_overflow():

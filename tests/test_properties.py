@@ -9,7 +9,7 @@ import plain
 import pytest
 import samples
 from catalogue import CASES
-from helpers import assert_close
+from helpers import against_itself, assert_close
 
 import kelpy
 from kelpy import _simd
@@ -35,6 +35,16 @@ def test_every_way_of_asking_equals_the_definition(case, rng):
     assert_close(kernel.diag(X), expected.diagonal())
     assert_close(kernel.paired(X[1:], X[:-1]), expected.diagonal(-1))
     assert_close(kernel.value(X[2], X[5]), expected[2, 5])
+
+
+def test_norms_do_not_depend_on_the_other_side(case, rng):
+    X, kernel = samples.many(case.sample, rng, 9), case.kernel.normalized()
+    assert_close(np.hstack([kernel.gram(X, [y]) for y in X]), kernel.gram(X))
+
+
+def test_an_encoding_with_a_reference_is_right_against_itself(case, rng):
+    X, Y = samples.many(case.sample, rng, 12), samples.many(case.sample, rng, 2)
+    assert_close(against_itself(case.kernel, X, Y), case.kernel.gram(X))
 
 
 def test_the_matrix_is_symmetric_and_definite_where_theory_says(case, rng):

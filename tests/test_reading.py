@@ -4,6 +4,7 @@ import gzip
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from saved_files import SAVED_AS, zipped
 
@@ -200,6 +201,12 @@ def test_a_tu_collection_as_a_folder_or_a_zip(write, saved):
 def test_a_bad_tu_collection(write, part, text, cause):
     with pytest.raises(kelpy.FormatError, match=cause):
         kelpy.read(write(zipped({f"M_{name}.txt": own for name, own in (TU | {part: text}).items()})))
+
+
+def test_a_frames_rows_are_examples():
+    frame, kernel = pd.DataFrame({"t": ["(a b)", "(a c)"], "n": [1, 2]}), kelpy.SubTreeKernel("t", lam=1)
+    assert list(kelpy.Dataset(frame).column("t")) == ["(a b)", "(a c)"]
+    assert kernel.value(frame.iloc[0], frame.iloc[0]) == kernel.gram(frame)[0, 0] == 2
 
 
 def test_a_dataset_is_indexed_as_scikit_learn_does():

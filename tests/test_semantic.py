@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_close
-from scipy import sparse
+from scipy import linalg, sparse
 
 import kelpy
 from kelpy.kernels.wordnet_folder import read_wordnet
@@ -56,7 +57,15 @@ def test_vector_proximity_keeps_the_nearest_neighbours():
     found = kelpy.vector_proximity(
         [*words, "unknown"], kelpy.WordVectors(words, points), n_neighbours=3, threshold=0.6
     )
-    assert_close(found.toarray(), sparse.block_diag([cosines * (kept | kept.T), [[1]]]).toarray())
+    assert_close(found.toarray(), linalg.block_diag(cosines * (kept | kept.T), 1))
+
+
+def test_terms_go_by_their_columns_and_features_by_their_names():
+    for terms in ["a", "b"], {"b": 1, "a": 0}:
+        kernel = kelpy.SemanticKernel(proximity=np.diag([10, 1]), terms=terms)
+        assert kernel.gram([{"a": 1}]) == kernel.gram(pd.DataFrame({"b": [0], "a": [1]})) == 100
+    with pytest.raises(TypeError, match="order of the columns"):
+        kernel.set_params(terms={"a", "b"}).gram([{"a": 1}])
 
 
 def test_a_sparse_matrix_is_never_made_dense():

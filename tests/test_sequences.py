@@ -8,7 +8,7 @@ import plain
 import pytest
 import samples
 from catalogue import CASES
-from helpers import assert_close
+from helpers import against_itself, assert_close
 
 import kelpy
 from kelpy import Relation
@@ -42,6 +42,8 @@ def test_every_strategy_equals_the_definition(forced_plan, name, rng):
     expected = plain.gram(case.definition, X)
     assert_close(case.kernel.gram(X), expected)
     assert_close(case.kernel.gram(X[:8], X[8:]), expected[:8, 8:])
+    smallest = min(X, key=lambda x: case.kernel.value(x, x) or np.inf)
+    assert_close(against_itself(case.kernel, X, [smallest]), expected)
 
 
 @pytest.mark.parametrize("max_length", range(1, 9))
@@ -120,6 +122,11 @@ def test_a_relation_by_its_parts():
 def test_bad_entities_are_refused(text, cause):
     with pytest.raises(ValueError, match=f"sample 0: .*{cause}"):
         kelpy.RelationKernel().gram([text])
+
+
+def test_a_normalized_relation_against_a_shorter_one():
+    x, y = "<e1>a</e1> was caused by the <e2>b</e2>", "<e1>a</e1> by <e2>b</e2>"
+    assert_close(kelpy.RelationKernel().normalized().value(x, y), 15**-0.5)
 
 
 def test_the_lengths_must_be_in_order():

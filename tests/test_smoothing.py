@@ -121,7 +121,7 @@ def test_a_table_over_the_bound_is_split(name, rng, monkeypatch):
     case = CASES[name]
     X = samples.many(case.sample, rng, 12)
     expected = case.kernel.gram(X)
-    monkeypatch.setattr(smoothing, "LARGEST_TABLE", 6)
+    monkeypatch.setattr(smoothing, "MOST_SIMILARITIES", 6)
     assert_close(case.kernel.gram(X), expected)
 
 

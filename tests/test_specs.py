@@ -87,7 +87,7 @@ def test_a_word_space_is_found_beside_the_spec_and_then_in_the_working_folder(wr
         ('{"kernelType": "norm"}', "needs the key 'baseKernel'"),
         ('{"kernelType": "norm", "baseKernel": 4}', "no earlier kernel"),
         ('{"kernelType": "ptk", "kelpySpecVersion": 2}', "newer kelpy"),
-        ('{"kernelType": "ptk",\n}', "line 2: this is not JSON"),
+        ('{"kernelType": "ptk",\n"mu" 1}', "line 2: this is not JSON"),
         ("[]", "no 'kernelType'"),
         pytest.param("[" * 100_000, "limit of 100", id="deep"),
     ],

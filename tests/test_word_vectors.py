@@ -66,6 +66,7 @@ def test_only_the_words_needed(write, content):
         ("3 2\na 1 2\n", "line 1: the header gives 3 words"),
         (GLOVE.encode("latin-1"), "line 3: .*encoding"),
         (binary()[:-5], "record 3 of 3 is cut short"),
+        (b"3\x1e" + binary()[2:], "line"),
         ("", "no vectors"),
     ],
 )

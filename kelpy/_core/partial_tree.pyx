@@ -78,7 +78,7 @@ cdef class Sweep:
     cdef TreeBlock block
     cdef Rule rule
     cdef Walk walk
-    cdef i64 widest  # row nodes with more children would overflow the scaling of `chains`
+    cdef i64 widest  # row nodes with more children would scale `chains` by over e^44, about 1e19
     cdef double powers[NARROW]  # of λ
     cdef double* chains  # a plane for each position j: Σ S(i, j) λ^-(i+1) over the children i so far
     cdef const EdgeList** lists  # for each child of the current node: its edge list, or NULL

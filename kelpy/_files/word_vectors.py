@@ -18,7 +18,7 @@ from kelpy._types import PathLike
 Row = NDArray[np.float32]
 Wanted = Callable[[str], bool]
 
-_HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*")
+_HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})\s*", re.ASCII)
 _KELP_HEADER = re.compile(r"\s*([0-9]{1,18})\s+([0-9]{1,18})(?:\s+[0-9]+\s+[0-9]+)?\s*")
 _KELP_ROW = re.compile(r"([^\t]+)\t[^\t]+\t[^\t]+\t([^\t]*,[^\t]*)")
 _LONGEST_WORD = 1 << 16

@@ -34,4 +34,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _tell(kind: str, message: object) -> None:
-    print(f"kelpy: {kind}: {' '.join(str(message).split()) or 'out of memory'}", file=sys.stderr)
+    text = " ".join(str(message).split()) or "out of memory"
+    text = text.replace("as encoding=", "as --encoding ").replace("pass format=", "pass --format")
+    print(f"kelpy: {kind}: {text}", file=sys.stderr)

@@ -41,9 +41,9 @@ def parser() -> argparse.ArgumentParser:
         "--output",
         metavar="FILE",
         help="K.npy (any size; the same command resumes it), K.csv, or K.libsvm (for svm-train -t 4). "
-        "Without it, a matrix of up to a million values is printed as CSV",
+        "Without it or --plot, a matrix of up to a million values is printed as CSV",
     )
-    gram.add_argument("--plot", metavar="K.png", help="also draw the matrix, sorted by class")
+    gram.add_argument("--plot", metavar="K.png", help="draw the matrix; without --against, sorted by class")
 
     nearest = command(
         commands.nearest,
@@ -61,7 +61,9 @@ def parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("train", metavar="TRAIN", help="labelled samples")
     evaluate.add_argument("test", metavar="TEST", nargs="?", help="without it, TRAIN is cross-validated")
-    evaluate.add_argument("-C", type=float, default=3, help="the SVMs' cost of an error (default: 3)")
+    evaluate.add_argument(
+        "-C", type=float, default=3, help="the SVMs' cost of an error (default: 3, whatever a spec says)"
+    )
     evaluate.add_argument("--folds", type=int, default=5, help="of the cross-validation (default: 5)")
 
     for each in gram, nearest, evaluate:
@@ -97,3 +99,4 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
     files = command.add_argument_group("the files")
     files.add_argument("--format", metavar="F", help=f"{', '.join(READERS)} (default: told from the content)")
     files.add_argument("--encoding", metavar="E", help="such as latin-1 (default: UTF-8, or as a BOM says)")
+    files.add_argument("--vectors-encoding", metavar="E", help="the same, for --vectors")

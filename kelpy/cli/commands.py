@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import sys
 import time
 from argparse import Namespace
@@ -19,6 +20,7 @@ from kelpy.io.reading import read
 from kelpy.structures.dataset import Dataset
 
 MOST_PRINTED = 1_000_000  # values
+_TARGET = r"(.*:)?[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?"
 
 
 def gram(options: Namespace) -> None:
@@ -42,7 +44,7 @@ def gram(options: Namespace) -> None:
         _write(options.output, tables.libsvm_lines(matrix, targets))
         if 0 < len(numbers) <= 100:
             print("classes:", ", ".join(f"{n} = {name}" for name, n in numbers.items()), file=sys.stderr)
-    elif not kind and matrix.size <= MOST_PRINTED:
+    elif not kind and not picture:
         sys.stdout.writelines(tables.csv_lines(matrix))
     if picture:
         labels = rows.labels if columns is rows and any(rows.labels) else None
@@ -122,7 +124,18 @@ def _read_labelled(path: str, options: Namespace) -> Dataset:
     samples = _read(path, options)
     if not all(labels := samples.labels.tolist()):
         raise ValueError(f"{path}: sample {labels.index('')} has no label")
+    if all(re.fullmatch(_TARGET, label) for label in labels) and _look_measured(labels):
+        raise ValueError(
+            f"{path}: labels such as {labels[0]} are regression targets, and evaluate only classifies"
+        )
     return samples
+
+
+def _look_measured(numbers: list[str]) -> bool:
+    """Classes may be numbers too, but few, or whole ones."""
+    return len(set(numbers)) > len(numbers) / 2 and any(
+        float(text.rpartition(":")[2]) % 1 for text in numbers
+    )
 
 
 def _checked_output(flag: str, path: str | None, kinds: Collection[str], options: Namespace) -> str | None:

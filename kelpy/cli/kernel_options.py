@@ -5,7 +5,7 @@ import os
 from argparse import Namespace
 from typing import Any
 
-from kelpy._errors import suggestion
+from kelpy._errors import FormatError, suggestion
 from kelpy.io.specs import load_kernel, spec_types
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import defaults_of, spec_key
@@ -20,7 +20,11 @@ def kernel_from(options: Namespace) -> Kernel:
     if options.vectors is not None:
         if not _paths(kernel, "similarity"):
             raise ValueError("--vectors is for the smoothed kernel, sptk")
-        _set_everywhere(kernel, "similarity", LexicalSimilarity(WordVectors.read(options.vectors)))
+        try:
+            vectors = WordVectors.read(options.vectors, encoding=options.vectors_encoding)
+        except FormatError as error:
+            raise ValueError(str(error).replace("as encoding=", "as --vectors-encoding ")) from None
+        _set_everywhere(kernel, "similarity", LexicalSimilarity(vectors))
     for setting in options.set:
         name, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:

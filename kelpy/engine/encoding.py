@@ -4,7 +4,8 @@ A kernel *encodes* a collection once. The encoding then *prepares* blocks of its
 tiles with its samples as rows, and evaluates *paired* samples. The engine does the rest.
 
 For gram(X, Y), Y is encoded first, and X with Y's encoding as its *reference*: X then numbers its labels
-as Y does, and goes on from there. An encoding never changes once made, so threads can share it.
+as Y does, and goes on from there. Its values must be right against itself too, which normalization
+needs. An encoding never changes once made, so threads can share it.
 """
 
 from abc import ABC, abstractmethod

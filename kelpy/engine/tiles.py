@@ -14,7 +14,7 @@ from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.threads import Once
 
-SIDE_LOAD = 1.0  # of one side of a tile: the unit of every capacity
+SIDE_LOAD = 1.0  # of one side of a tile. Tests lower it, so that a few samples span many tiles
 # Narrower blocks along the diagonal waste less on its lower side, but do each pair more slowly.
 DIAGONAL_LOAD = 0.25
 
@@ -91,10 +91,10 @@ def all_tiles(rows: Encoding, columns: Encoding) -> Iterator[Tile]:
 
 def threads_worth_starting(rows: Encoding, columns: Encoding) -> int:
     """About the number of tiles, or 1 for so little work that starting threads would cost more."""
-    if len(rows) == 1 and rows.loads[0] * len(columns) < 20:  # a single query must not pay for the sums
+    if len(rows) == 1 and rows.loads[0] * len(columns) < 20:  # one small query: skip even the sums below
         return 1
     row_load, column_load = rows.loads.sum(), columns.loads.sum()
-    if row_load * column_load < 0.05:
+    if row_load * column_load < 0.05:  # of a tile, which is about a millisecond
         return 1
     return math.ceil(row_load / DIAGONAL_LOAD) * math.ceil(column_load)
 

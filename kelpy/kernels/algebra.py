@@ -36,8 +36,7 @@ class Composition(Kernel):
         base = checked_kernel("base", self.base)._encode(
             samples, None if reference is None else reference.base
         )
-        norms = paired_values(base, base) if self._needs_norms else np.zeros(len(base))
-        return _Composed(base, norms, transform)
+        return _Composed(base, transform, self._needs_norms)
 
 
 class PolynomialKernel(Composition):
@@ -74,11 +73,12 @@ class RbfKernel(Composition):
 
 
 def _rbf(gamma: float, values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
-    halves = (row_norms[:, None] if values.ndim == 2 else row_norms) / 2 + column_norms / 2
-    np.subtract(halves, values, out=values)
+    ours, theirs = (row_norms[:, None] if values.ndim == 2 else row_norms) / 2, column_norms / 2
+    np.subtract(ours + theirs, values, out=values)
     # Between equal samples, what is left is rounding, and raw tree kernels are large enough for that to show.
-    halves *= 2.0**-47
-    values[values <= halves.clip(min=0, out=halves)] = 0
+    near = np.nonzero(values <= np.maximum(2.0**-46 * theirs, 0))
+    ours, theirs = (np.broadcast_to(halves, values.shape)[near] for halves in (ours, theirs))
+    values[near] = np.where(abs(ours - theirs) <= 2.0**-50 * theirs, 0, values[near].clip(min=0))
     values *= -2 * gamma
     np.exp(values, out=values)
 
@@ -103,7 +103,7 @@ def _normalize(values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
     else:
         values *= _inverse_roots(row_norms)
         values *= _inverse_roots(column_norms)
-        values[abs(values - 1) < 1e-15] = 1
+        values[abs(values - 1) < 1e-15] = 1  # so that `diag` is 1; a tile is spared this pass
 
 
 def _inverse_roots(norms: Vector) -> Vector:
@@ -111,8 +111,9 @@ def _inverse_roots(norms: Vector) -> Vector:
 
 
 class _Composed(Encoding):
-    def __init__(self, base: Encoding, norms: Vector, transform: Transform) -> None:
-        self.base, self.norms, self.transform = base, norms, transform
+    def __init__(self, base: Encoding, transform: Transform, has_norms: bool) -> None:
+        self.base, self.transform, self.has_norms = base, transform, has_norms
+        self.norms = paired_values(base, base) if has_norms else np.zeros(len(base))
         self.loads, self.temporaries = base.loads, max(1, base.temporaries)
         self.index_load = base.index_load
 
@@ -124,7 +125,7 @@ class _Composed(Encoding):
         self.transform(out, self.norms[rows], block[1])
 
     def paired(self, rows: Indices, other: _Composed, columns: Indices) -> Vector:
-        known = other is self and np.array_equal(rows, columns) and self.norms[rows].any()
+        known = self.has_norms and other is self and np.array_equal(rows, columns)
         values = self.norms[rows] if known else self.base.paired(rows, other.base, columns)
         self.transform(values, self.norms[rows], other.norms[columns])
         return values

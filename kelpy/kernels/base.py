@@ -31,6 +31,14 @@ class Kernel(Parameterized):
 
     __array_ufunc__ = None  # so that a NumPy number times a kernel reaches __rmul__
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.value is not Kernel.value and cls._encode is not Kernel._encode:
+            raise TypeError(
+                f"{cls.__name__} cannot override value, which a built-in kernel's gram never calls: "
+                "subclass kelpy.Kernel, and hold the other kernel as a parameter"
+            )
+
     def gram(
         self,
         X: Any,

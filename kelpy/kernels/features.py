@@ -18,7 +18,9 @@ Csr = tuple[Indices, Numbers, Vector]
 
 
 class SparseFeatures(Encoding):
-    """Sparse rows. `numbering` is whatever the kernel needs to number more samples' features alike.
+    """Sparse rows, none with a feature twice (`add_up` sums repeats).
+
+    `numbering` is whatever the kernel needs to number more samples' features alike.
 
     Against itself, a feature that one sample alone has touches only the diagonal, so it uses `own`: the
     rows without such features, and what those add to each sample's own value.
@@ -132,6 +134,12 @@ def starts_of(lengths: Any) -> Indices:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def items_of(starts: Indices, ranges: Indices) -> Indices:
+    """The positions in the chosen ones of those ranges, end to end."""
+    sizes = starts[ranges + 1] - starts[ranges]
+    return np.repeat(starts[ranges] - starts_of(sizes)[:-1], sizes) + np.arange(sizes.sum())
 
 
 def stack_rows(parts: list[Csr]) -> Csr:

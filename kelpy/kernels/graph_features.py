@@ -78,7 +78,7 @@ def _joined(arrays: list[Any], dtype: Any) -> Any:
     return np.concatenate([np.empty(0, dtype), *arrays])
 
 
-class SubtreeFeatures(SparseFeatures):
+class WeisfeilerLehmanFeatures(SparseFeatures):
     """Weisfeiler-Lehman counts, which are made only when it is known what they will meet.
 
     A label of round 0 is the tuple (-1, label); later ones start with a label of the round before.

@@ -13,7 +13,7 @@ from kelpy.kernels.features import SparseFeatures
 from kelpy.kernels.graph_features import (
     FlatGraphs,
     Numbering,
-    SubtreeFeatures,
+    WeisfeilerLehmanFeatures,
     path_counts,
     path_text,
     subtree_text,
@@ -83,7 +83,7 @@ class WeisfeilerLehmanKernel(GraphKernel):
             _checks.flag("edge_labels", self.edge_labels),
         )
         graphs = FlatGraphs.read(samples, self.representation, numbering.labels, with_edge_labels=labelled)
-        return SubtreeFeatures(graphs, n_iter, numbering, known is not None)
+        return WeisfeilerLehmanFeatures(graphs, n_iter, numbering, known is not None)
 
     def _feature_text(self, feature: int, numbering: Numbering) -> str:
         return subtree_text(feature, numbering, bool(self.edge_labels))

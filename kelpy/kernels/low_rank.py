@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,9 @@ from kelpy.engine.tiles import cut
 
 N_CANDIDATES = 59  # the best of so many is in the top 5% with probability 0.95 (Smola and Schölkopf 2000)
 PIVOT_BLOCK = 100
+LARGEST_DIRECT = 3000  # rows of a matrix for LAPACK; Lanczos's method takes larger ones
 SPENT = 1e-9  # a residual below this share of a sample's own value is rounding
-OVERSHOOT_PRICE = 1000
+OVERSHOOT_PRICE = 1000  # lower prices leave more error on indefinite tree kernels
 NEGLIGIBLE = 1e-11  # of the largest eigenvalue
 
 
@@ -40,10 +42,8 @@ def exact_basis(samples: Encoding, k: int, rng: np.random.Generator) -> Basis:
         )
         vectors = features @ right / values**0.5
     elif features is not None and not isinstance(features, np.ndarray) and 2 * k < n:
-        from scipy.sparse.linalg import svds
-
-        left, singular, _ = svds(features, k, v0=rng.standard_normal(min(features.shape)))
-        values, vectors = _significant(k, singular**2, left)
+        scale = features.power(2).sum(axis=1).max()
+        values, vectors = _by_lanczos(lambda vector: features @ (features.T @ vector), n, scale, k, rng)
     else:
         require_memory(16 * n * n, f"the exact method on {n:,} samples", "pass method='cholesky'")
         values, vectors = leading_eigenpairs(fill_array(samples, samples, np.empty((n, n)), None), k, rng)
@@ -52,17 +52,42 @@ def exact_basis(samples: Encoding, k: int, rng: np.random.Generator) -> Basis:
 
 def leading_eigenpairs(matrix: Matrix, k: int, rng: np.random.Generator) -> tuple[Vector, Matrix]:
     from scipy.linalg import eigh
-    from scipy.sparse.linalg import ArpackError, eigsh
 
-    n = len(matrix)
-    if n > max(2000, 10 * k):
-        try:
-            return _significant(k, *eigsh(matrix, k, which="LA", v0=rng.standard_normal(n)))
-        except ArpackError:
-            pass
+    if (n := len(matrix)) > max(LARGEST_DIRECT, 10 * k):
+        return _by_lanczos(matrix.dot, n, max(matrix.max(), -matrix.min()), k, rng)
     if n > 2 * k and len((found := eigh(matrix, subset_by_index=(n - k, n - 1)))[0]) == k:
         return _significant(k, *found)  # LAPACK can return fewer, where many are equal
     return _significant(k, *np.linalg.eigh(matrix))
+
+
+def _by_lanczos(
+    times: Callable[[Vector], Vector], n: int, scale: float, k: int, rng: np.random.Generator
+) -> tuple[Vector, Matrix]:
+    """`times` multiplies by the matrix, and `scale` is the size of its largest entry.
+
+    Lanczos's method misses copies of a repeated eigenvalue. So it runs again on what is left, until that
+    has nothing larger.
+    """
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    values, vectors, wanted = np.empty(0), np.empty((n, 0)), k
+
+    def times_the_rest(vector: Vector) -> Vector:
+        # ARPACK's tolerance is relative, so the eigenvalues near 0 are moved to 1.
+        return vector + (times(vector) - vectors @ (values * (vector @ vectors))) / scale
+
+    while scale:
+        rest, n_kept = LinearOperator((n, n), times_the_rest, dtype=float), min(n, 2 * wanted + 40)
+        found, directions = eigsh(rest, wanted, which="LA", v0=rng.standard_normal(n), ncv=n_kept)
+        found, bar = (found - 1) * scale, values[k - 1] if len(values) >= k else 0
+        new = found > bar + NEGLIGIBLE * max(scale, values.max(initial=0), found.max())
+        if not new.any():
+            break
+        wanted = min(k, 4 * new.sum()) if len(values) else 1
+        values, vectors = _significant(
+            n, np.append(values, found[new]), np.hstack([vectors, directions[:, new]])
+        )
+    return values[:k], vectors[:, :k]
 
 
 def _significant(k: int, values: Vector, vectors: Matrix) -> tuple[Vector, Matrix]:

@@ -15,7 +15,7 @@ from kelpy.engine.gram import fill_array
 from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import Kernel
-from kelpy.kernels.features import starts_of
+from kelpy.kernels.features import items_of, starts_of
 from kelpy.structures.content import freeze
 
 LARGEST_TABLE = 1 << 24  # base values that are kept for a whole call
@@ -68,10 +68,7 @@ class MemberEncoding(Encoding):
 
     def members_of(self, samples: Indices) -> Indices:
         """These samples' members, end to end."""
-        sizes = self.starts[samples + 1] - self.starts[samples]
-        return self.members[
-            np.repeat(self.starts[samples] - starts_of(sizes)[:-1], sizes) + np.arange(sizes.sum())
-        ]
+        return self.members[items_of(self.starts, samples)]
 
     def prepare(self, columns: Indices) -> MemberBlock:
         distinct, places = np.unique(self.members_of(columns), return_inverse=True)

@@ -145,5 +145,8 @@ def _spec_value(name: str, value: Any) -> Any:
         return [_spec_value(name, item) for item in value]
     if value is None or isinstance(value, str | int | float | np.generic):
         return value.item() if isinstance(value, np.generic) else value
-    held = "a function" if callable(value) else "an in-memory matrix, not a whole file's"
-    raise ValueError(f"this kernel has no spec, because its {name} is {held}")
+    if callable(value):
+        raise ValueError(f"this kernel has no spec, because its {name} is a function")
+    raise ValueError(
+        "this kernel has no spec, which names a file: use WordVectors.read(path), without words="
+    )

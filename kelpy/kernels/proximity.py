@@ -11,6 +11,7 @@ import numpy as np
 
 from kelpy import _checks
 from kelpy._errors import import_extra
+from kelpy.kernels.semantic import ordered_terms
 from kelpy.kernels.vectors import LinearKernel
 from kelpy.structures.word_vectors import WordVectors, split_word
 
@@ -26,7 +27,7 @@ def vector_proximity(
     """
     from scipy import sparse
 
-    names, k = _checked_terms(terms), _checks.whole("n_neighbours", n_neighbours, 1)
+    names, k = ordered_terms(terms), _checks.whole("n_neighbours", n_neighbours, 1)
     lowest = _checks.real("threshold", threshold, 0, 1)
     if not isinstance(vectors, WordVectors):
         raise TypeError(f"vectors must be WordVectors, not {type(vectors).__name__}")
@@ -54,7 +55,7 @@ def wordnet_proximity(
     """
     from scipy import sparse
 
-    names, is_path = _checked_terms(terms), _checks.choice("measure", measure, ("path", "wup")) == "path"
+    names, is_path = ordered_terms(terms), _checks.choice("measure", measure, ("path", "wup")) == "path"
     lowest = (0.5 if is_path else 0.9) if threshold is None else _checks.decay("threshold", threshold)
 
     def proximity(steps: int, depth: int) -> float:
@@ -114,12 +115,6 @@ def _wordnet(source: Any) -> Any:
             "NLTK has no WordNet: run nltk.download('wordnet'), or pass wordnet=FOLDER"
         ) from None
     return corpus.wordnet
-
-
-def _checked_terms(terms: Iterable[str]) -> list[str]:
-    if isinstance(terms, str | set | frozenset):
-        raise TypeError(f"terms must be a list, in the order of the columns, not a {type(terms).__name__}")
-    return list(map(str, terms))
 
 
 def _warn_if_unknown(n_known: int, names: list[str], what: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +58,15 @@ class SemanticKernel(Kernel):
         return first.shared_with(second, lambda k: f"near {names[k]}" if names else f"concept {k}")
 
 
+def ordered_terms(terms: Iterable[str]) -> list[str]:
+    """From a list, or from a mapping of each term to its column, as in scikit-learn's `vocabulary_`."""
+    if isinstance(terms, Mapping) and set(terms.values()) == set(range(len(terms))):
+        terms = sorted(terms, key=terms.__getitem__)
+    if isinstance(terms, str | Set | Mapping):
+        raise TypeError(f"terms must be a list, in the order of the columns, not this {type(terms).__name__}")
+    return list(map(str, terms))
+
+
 class _Space(NamedTuple):
     concepts: Any  # Pᵀ, as a copy
     terms: dict[str, int] | None
@@ -77,7 +86,7 @@ class _Space(NamedTuple):
             raise ValueError("proximity has a value that is NaN or infinite")
         if terms is None:
             return cls(concepts, None)
-        columns = {} if isinstance(terms, str) else {str(term): column for column, term in enumerate(terms)}
+        columns = {term: column for column, term in enumerate(ordered_terms(terms))}
         if not len(columns) == len(terms) == matrix.shape[1]:
             raise ValueError(f"terms must have a different name for each of the {matrix.shape[1]} columns")
         return cls(concepts, columns)
@@ -89,18 +98,20 @@ class _Space(NamedTuple):
         n_terms = self.concepts.shape[0]
         starts, features, values = vectors.sparse()
         matrix = sparse.csr_matrix((values, features, starts), (n_samples, vectors.width))
-        if not isinstance(vectors.space, Vocabulary):
+        if isinstance(vectors.space, Vocabulary):
+            names = vectors.space.added
+        elif self.terms is None or not (names := getattr(vectors.space, "names", [])):
             if vectors.width != n_terms:
                 raise SampleError(0, f"it has {vectors.width} features, but proximity has {n_terms} columns")
             return matrix
         if self.terms is None and vectors.width:
             raise ValueError("the features are named, so pass terms: the names of the proximity's columns")
-        columns = np.array([(self.terms or {}).get(name, -1) for name in vectors.space.added], np.int64)
+        columns = np.array([(self.terms or {}).get(name, -1) for name in names], np.int64)
         known = np.flatnonzero(columns >= 0)
         if len(columns) >= 20 and len(known) < 0.05 * len(columns):
             warnings.warn(
                 f"only {len(known)} of the data's {len(columns):,} features are among the terms, and the "
-                f"rest are left out. Check the spelling and case: the data has {vectors.space.added[:3]}",
+                f"rest are left out. Check the spelling and case: the data has {names[:3]}",
                 stacklevel=2,
             )
         return matrix @ sparse.csr_matrix(

@@ -85,8 +85,12 @@ def _features_plans(
 
 
 def highest_digits(sequences: FlatSequences, digits: Numbers) -> Numbers:
-    """For each sequence, or -1. Letters that the columns lack match nothing, so they do not count."""
-    known = np.append(digits, np.int32(-1)).take(np.minimum(sequences.letters, len(digits))).ravel()
+    """For each sequence, or -1. A letter that has no digit counts as above them all."""
+    known = (
+        np.append(digits, np.array([2**31 - 1, -1], np.int32))
+        .take(np.minimum(sequences.letters, len(digits)))
+        .ravel()
+    )
     highest, filled = np.full(len(sequences.lengths), -1, np.int32), sequences.lengths > 0
     if len(known):
         highest[filled] = np.maximum.reduceat(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kelpy import _checks
-from kelpy._types import Samples
+from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.algebra import ProductEncoding, SumEncoding
 from kelpy.kernels.base import Kernel
@@ -75,8 +75,11 @@ class RelationKernel(Kernel):
         return _Relations(select(samples, self.representation, RELATION), reference, lam, longest, adjacent)
 
 
-class _Relations(ProductEncoding):
-    """``c(x₁, y₁) c(x₂, y₂) λ^(|s between| + |t between| + 4) Σᵢ betweenᵢ (1 + fore + after)``"""
+class _Relations(Encoding):
+    """``c(x₁, y₁) c(x₂, y₂) λ^(|s between| + |t between| + 4) Σᵢ betweenᵢ (1 + fore + after)``
+
+    It has a term for each i that some sample reaches. Against a reference, the terms that it lacks are 0.
+    """
 
     def __init__(
         self,
@@ -101,23 +104,36 @@ class _Relations(ProductEncoding):
             self.texts[name] = FlatSequences.read(texts, known)
 
         def piece(name: str, rule: Rule) -> SequenceEncoding:
-            theirs = None if reference is None else reference.pieces[name, rule]
+            theirs = None if reference is None else reference.pieces.get((name, rule))
             self.pieces[name, rule] = SequenceEncoding(self.texts[name], rule, theirs)
             return self.pieces[name, rule]
 
         gaps = self.texts["between"].lengths[:, None]
-        self.widest: int = gaps.max(initial=0) if reference is None else reference.widest
+        n_shared = 0 if reference is None else reference.n_terms
+        self.n_terms: int = max(n_shared, 1 + min(longest, gaps.max(initial=0)))
         terms: list[Encoding] = [DenseFeatures((gaps == 0) * float(adjacent))]
-        for n in range(1, min(longest, self.widest) + 1):
+        for n in range(1, self.n_terms):
             between = piece("between", Rule(1, 1, n, n))
             rest = Rule(lam, lam, 1, min(longest - n, 2**31))
             around = [piece("fore", rest), piece("after", rest)] if n < longest else []
             weights = SumEncoding([*around, DenseFeatures(np.ones(gaps.shape))], [1] * (len(around) + 1))
             terms.append(ProductEncoding([between, weights]) if around else between)
         entities = [piece(name, Rule(1, 1, 1, 1)) for name in ("first", "second")]
-        super().__init__(
-            [SumEncoding(terms, [1] * len(terms)), DenseFeatures(np.power(lam, gaps + 2.0)), *entities]
+        factors = [DenseFeatures(np.power(lam, gaps + 2.0)), *entities]
+        self.own, self.shared = (
+            ProductEncoding([SumEncoding(terms[:n], [1] * n), *factors])
+            for n in (self.n_terms, n_shared or self.n_terms)
         )
+        self.loads, self.temporaries = self.own.loads, self.own.temporaries
+
+    def prepare(self, columns: Indices) -> tuple[_Relations, Any]:
+        return self, self.own.prepare(columns)
+
+    def fill(self, rows: Indices, block: tuple[_Relations, Any], out: Matrix) -> None:
+        (self.own if block[0] is self else self.shared).fill(rows, block[1], out)
+
+    def paired(self, rows: Indices, other: _Relations, columns: Indices) -> Vector:
+        return (self.own if other is self else self.shared).paired(rows, other.own, columns)
 
 
 def _as_relation(sample: Any) -> Relation:

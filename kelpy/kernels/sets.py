@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from kelpy.kernels.members import MemberBlock, MemberEncoding, MemberKernel
 from kelpy.structures.collection import as_list, as_samples
 from kelpy.structures.pair import Pair
 
-LARGE_PAIR = 1024  # from this many pairs of members, two sets are compared as a tile
+MANY_MEMBER_PAIRS = 1024  # from this many pairs of members, two sets are compared as a tile
 
 
 class SetKernel(MemberKernel):
@@ -38,6 +38,8 @@ class SetKernel(MemberKernel):
     def _members(self, sample: Any, position: int) -> list[Any]:
         if isinstance(sample, set | frozenset | Pair):
             return list(sample)
+        if isinstance(sample, Iterator):
+            raise SampleError(position, "an iterator can be read only once: make it a list")
         try:
             return as_list(as_samples(sample))
         except TypeError:
@@ -69,9 +71,9 @@ class _Sets(MemberEncoding):
 
     def paired(self, rows: Indices, other: _Sets, columns: Indices) -> Vector:
         n_pairs, values = self.sizes[rows] * other.sizes[columns], np.empty(len(rows))
-        for k in np.flatnonzero(n_pairs >= LARGE_PAIR):
+        for k in np.flatnonzero(n_pairs >= MANY_MEMBER_PAIRS):
             self.fill(rows[k : k + 1], other.prepare(columns[k : k + 1]), values[None, k : k + 1], False)
-        small = np.flatnonzero(n_pairs < LARGE_PAIR)
+        small = np.flatnonzero(n_pairs < MANY_MEMBER_PAIRS)
         for batch in (small[part] for part in cut(n_pairs[small] / 2**16)):
             owners = np.repeat(batch, n_pairs[batch])
             ranks = np.arange(len(owners)) - np.repeat(starts_of(n_pairs[batch])[:-1], n_pairs[batch])

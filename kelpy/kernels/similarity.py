@@ -11,7 +11,7 @@ from kelpy.structures.collection import as_samples
 from kelpy.structures.examples import select
 from kelpy.structures.word_vectors import WordVectors, split_word
 
-OPERATORS = ("sum", "product", "dilation")
+OPERATORS = ("sum", "product", "dilation")  # in the order of word_space.pyx
 
 _MARKED_WORD = re.compile(r"LEX##.+|(?![A-Z]+##).+::.+", re.DOTALL)
 _COMPOSED = re.compile(r"COMP##([^<]*)<(.+?::(?:[^,:]+|[,:])),(.+)>", re.DOTALL)

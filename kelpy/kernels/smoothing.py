@@ -14,12 +14,12 @@ from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
-from kelpy.kernels.features import starts_of
+from kelpy.kernels.features import items_of
 from kelpy.kernels.node_scores import FunctionScores, VectorScores
 from kelpy.kernels.similarity import ExactSimilarity, NodeSimilarity
 from kelpy.kernels.tree_encoding import ColumnTrees, FlatTrees, PartialRule, TreeEncoding
 
-LARGEST_TABLE = 1 << 23  # similarities at a time
+MOST_SIMILARITIES = 1 << 23  # in one table
 
 
 class SmoothedTrees(TreeEncoding):
@@ -74,16 +74,14 @@ class SmoothedTrees(TreeEncoding):
         return self._try_fill(rows, block, known, out)
 
     def _try_fill(self, rows: Indices, block: ColumnTrees, theirs: _ByKey, out: Matrix) -> bool:
-        sizes = self.sizes[rows]
-        nodes = np.repeat(self.trees.starts[rows] - starts_of(sizes)[:-1], sizes) + np.arange(sizes.sum())
-        ours = _ByKey(self.scores.kinds[nodes], self.scores)
+        ours = _ByKey(self.scores.kinds[items_of(self.trees.starts, rows)], self.scores)
         kept = theirs.vectors if block.encoding.scores.is_small else {}
         shared = [(part, theirs.parts[key]) for key, part in ours.parts.items() if key in theirs.parts]
         size = sum((a.stop - a.start) * (b.stop - b.start) for a, b in shared)
-        if size > LARGEST_TABLE and len(rows) > 1:
+        if size > MOST_SIMILARITIES and len(rows) > 1:
             halves = slice(0, len(rows) // 2), slice(len(rows) // 2, None)
             return all(self._try_fill(rows[half], block, theirs, out[half]) for half in halves)
-        if size > LARGEST_TABLE and len(block.columns) > 1:
+        if size > MOST_SIMILARITIES and len(block.columns) > 1:
             return False
 
         require_memory(8 * size, "the similarities between two trees' words", "split such large trees")

@@ -15,7 +15,7 @@ from kelpy.engine.encoding import Encoding
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.features import Csr, DenseFeatures, SparseFeatures, stack_rows, starts_of
-from kelpy.structures.collection import count
+from kelpy.structures.collection import as_numbers, count
 from kelpy.structures.examples import Kind, is_named_vector, select
 
 
@@ -46,6 +46,18 @@ class LinearKernel(Kernel):
         return first.shared_with(
             second, names.lookup if isinstance(names, Vocabulary) else "feature {}".format
         )
+
+
+class Width(int):
+    """A number of features that go by position. `names` are their columns' in pandas, or None."""
+
+    names: tuple[str, ...] | None
+
+
+def _width_of(vectors: Any) -> Width:
+    width = Width(vectors.shape[-1])
+    width.names = getattr(vectors, "names", None)
+    return width
 
 
 class Vectors(NamedTuple):
@@ -83,7 +95,7 @@ def read_vectors(samples: Samples, representation: str | None, space: Vocabulary
         vectors = _from_list(select(samples, representation, VECTOR), space)
     elif isinstance(samples, np.ndarray):
         require_memory(8 * samples.size, "a float64 copy of the vectors", "pass fewer at a time")
-        vectors = Vectors(np.array(samples, np.float64, order="C"), samples.shape[1])
+        vectors = Vectors(np.array(samples, np.float64, order="C"), _width_of(samples))
     else:
         vectors = Vectors(csr_rows(samples), int(samples.shape[1]))
     if space is not None:
@@ -94,7 +106,7 @@ def read_vectors(samples: Samples, representation: str | None, space: Vocabulary
 
 def _from_list(vectors: list[Any], space: Vocabulary | int | None) -> Vectors:
     names = Vocabulary(space if isinstance(space, Vocabulary) else None)
-    spaces = [names if isinstance(vector, Mapping) else int(vector.shape[-1]) for vector in vectors]
+    spaces = [names if isinstance(vector, Mapping) else _width_of(vector) for vector in vectors]
     for position, own in enumerate(spaces):
         _require_same_space(position, own, spaces[0], "sample 0")
     if spaces[0] is names:
@@ -128,6 +140,10 @@ def _require_same_space(
         )
         if ours != theirs:
             raise SampleError(position, f"it has {ours}, but {other} has {theirs}")
+        names, wanted = getattr(space, "names", None), getattr(expected, "names", None)
+        if names and wanted and names != wanted:
+            ours, theirs = next(both for both in zip(names, wanted, strict=True) if both[0] != both[1])
+            raise SampleError(position, f"it has the column {ours!r} where {other} has {theirs!r}")
 
 
 def _require_finite(rows: Matrix | Csr) -> None:
@@ -155,7 +171,7 @@ def _as_vector(sample: Any) -> Any:
     if isinstance(sample, Number):
         raise TypeError("expected a vector, not a number: if this is a single vector, put it in a list")
     if isinstance(sample, list | tuple) or hasattr(sample, "__array__"):
-        array = np.asarray(sample.tolist() if getattr(sample, "dtype", None) == np.dtype(object) else sample)
+        array = as_numbers(sample)
         if array.dtype.kind in "biuf" and (array.ndim == 1 or array.shape[:-1] == (1,)):
             return array.reshape(-1).astype(np.float64, copy=False)
     raise TypeError(

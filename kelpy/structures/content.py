@@ -26,12 +26,14 @@ from kelpy.structures.tree import Tree, as_tree, from_flat, is_tree
 from kelpy.structures.word_vectors import WordVectors
 
 Frozen = Hashable  # None, a str, bytes, or a tuple that starts with a tag
+_PLAIN_TYPES = {bool, int, np.float64, tuple, list, dict, np.ndarray, Text, Tree, Graph, Relation, Pair}
 
 
 def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -> Frozen:
     """`unknown` freezes the values of any other type.
 
-    `convert` takes other libraries' trees and graphs as kelpy's, which loses what only a user's kernel sees.
+    `convert` takes subclasses as their bases, and other libraries' trees and graphs as kelpy's. That loses
+    what only a user's kernel sees.
     """
 
     def each(items: Iterable[Any]) -> list[Frozen]:
@@ -41,7 +43,7 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -
         return value
     if type(value) is float:  # the commonest, ahead of the slower tests
         return "float", repr(value)
-    if not (convert or isinstance(value, Tree | Graph)) and (is_tree(value) or is_graph(value)):
+    if not (convert or type(value) in _PLAIN_TYPES or hasattr(value, "tocsr")):
         return unknown(value)
     if isinstance(value, Tree) or is_tree(value):
         labels, arities = as_tree(value)._flatten()

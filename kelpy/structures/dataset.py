@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kelpy._files.text import parse_number
 from kelpy._types import Vector
+from kelpy.structures.collection import as_list, as_samples
 from kelpy.structures.examples import named_part
 
 
@@ -21,7 +22,7 @@ class Dataset:
     ndim = 1
 
     def __init__(self, samples: Iterable[Any], labels: Iterable[Any] | None = None) -> None:
-        self._samples = list(samples)
+        self._samples = as_list(as_samples(samples, "samples"))
         self._labels: list[tuple[str, ...]] = [()] * len(self._samples)
         if labels is not None:
             self._labels = [tuple(map(str, x)) if isinstance(x, tuple | list) else (str(x),) for x in labels]

@@ -27,6 +27,8 @@ class Kind(NamedTuple):
 
 def select(samples: Samples, representation: str | None, kind: Kind) -> list[Any]:
     """Each sample's structure, converted."""
+    if isinstance(representation, float):
+        raise TypeError(f"representation must be a name, not {representation}: pass parameters by keyword")
     structures = []
     for position, sample in enumerate(samples):
         if representation is not None:
@@ -67,11 +69,11 @@ def _parts(sample: Any) -> Mapping[str, Any] | None:
     """An example's representations, or None for a bare structure."""
     if isinstance(sample, Pair):
         return sample.representations
-    return (
-        sample
-        if hasattr(sample, "keys") and isinstance(sample, Mapping) and not is_named_vector(sample)
-        else None
-    )
+    if not hasattr(sample, "keys"):
+        return None
+    if hasattr(sample, "iloc") and sample.ndim == 1 and all(isinstance(key, str) for key in sample.index):
+        sample = sample.to_dict()  # a DataFrame's row
+    return sample if isinstance(sample, Mapping) and not is_named_vector(sample) else None
 
 
 def _only_part(sample: Any, parts: Mapping[str, Any], kind: Kind, position: int) -> Any:
