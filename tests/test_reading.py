@@ -188,6 +188,12 @@ def test_a_tu_collection_as_a_folder_or_a_zip(write, saved):
         assert found.labels.tolist() == ["1", "-1"]
 
 
+def test_a_tu_collection_with_one_way_edges_is_directed(write):
+    archive = write(zipped({"M_A.txt": "1, 2\n", "M_graph_indicator.txt": "1\n1\n"}))
+    with pytest.warns(UserWarning, match="directed"):
+        assert list(kelpy.read(archive)) == [Graph([(0, 1)], directed=True)]
+
+
 @pytest.mark.parametrize(
     ("part", "text", "cause"),
     [

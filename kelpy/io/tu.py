@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,9 @@ def read(path: PathLike, encoding: str | None) -> Dataset:
     node_labels = _labels(parts.get("node_labels"), len(owners), "nodes")
     arc_labels = _labels(parts.get("edge_labels"), len(arcs), "edges")
 
-    directed = not _is_symmetric(arcs, len(owners), arc_labels)
+    if directed := not _is_symmetric(arcs, len(owners), arc_labels):
+        cause = "the format lists each edge both ways, and this file does not, so its graphs are directed"
+        warnings.warn(f"{adjacency.name}: {cause}", stacklevel=3)
     places, graphs = np.empty(len(owners), np.int64), []
     members = zip(_grouped(owners, n_graphs), _grouped(owners[arcs[:, 0]], n_graphs), strict=True)
     for number, (nodes, edges) in enumerate(members, 1):
