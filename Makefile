@@ -17,7 +17,7 @@ test: develop
 lint: develop
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint kelpy/_core/*.pyx kelpy/_core/*.pxd
+	PATH="$(BIN):$$PATH" cython-lint kelpy/_core/*.pyx kelpy/_core/*.pxd
 	$(BIN)/mypy
 
 # DATA is a folder of the public data sets: see docs/performance.md.
@@ -25,10 +25,11 @@ benchmark: $(VENV)/.benchmark
 	$(BIN)/python -m pytest benchmarks $(if $(DATA),--data=$(DATA)) $(ARGS)
 
 # Builds a wheel from the sdist, and runs it outside the checkout with the required dependencies alone.
-wheel-check: develop
+wheel-check:
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
-	$(BIN)/python -m build --outdir "$$folder" . > "$$folder/log" 2>&1 || { cat "$$folder/log"; exit 1; } && \
-	$(PYTHON) -m venv "$$folder/venv" && cd "$$folder" && venv/bin/pip install -q ./*.whl && venv/bin/kelpy demo
+	$(PYTHON) -m venv "$$folder/tools" && "$$folder/tools/bin/pip" install -q build && \
+	{ "$$folder/tools/bin/python" -m build -o "$$folder" . >"$$folder/log" 2>&1 || ! cat "$$folder/log"; } && \
+	cd "$$folder" && tools/bin/python -m venv user && user/bin/pip install -q ./*.whl && user/bin/kelpy demo
 
 # $(call build-apart,FOLDER,FLAGS) builds the package in FOLDER, and leaves the checkout's own build alone.
 build-apart = mkdir -p $(1) && KELPY_CFLAGS="$(2)" $(BIN)/python setup.py -q build --build-base $(1) --build-lib $(1)/lib
