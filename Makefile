@@ -2,7 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-SOURCES := pyproject.toml setup.py $(wildcard kelpy/_core/*.pyx kelpy/_core/*.pxd)
+CYTHON := $(shell find kelpy/_core -name '*.pyx' -o -name '*.pxd')
+SOURCES := pyproject.toml setup.py $(CYTHON)
 
 .PHONY: demo develop test lint benchmark wheel-check sanitize fuzz clean
 
@@ -17,7 +18,7 @@ test: develop
 lint: develop
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(BIN):$$PATH" cython-lint kelpy/_core/*.pyx kelpy/_core/*.pxd
+	PATH="$(BIN):$$PATH" cython-lint $(CYTHON)
 	$(BIN)/mypy
 
 # DATA is a folder of the public data sets: see docs/performance.md.
@@ -54,7 +55,8 @@ fuzz: develop
 	$(BIN)/python tests/fuzz.py $(TARGET) build/fuzz/$(TARGET) -max_total_time=$(SECONDS)
 
 clean:
-	rm -rf $(VENV) build kelpy.egg-info kelpy/_core/*.so
+	rm -rf $(VENV) build kelpy.egg-info
+	find kelpy -name '*.so' -delete
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

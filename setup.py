@@ -8,6 +8,9 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+CORE = Path("kelpy/_core")
+TWINS = Path("build/twins")
+TWIN_MARK = "# Built twice: see kelpy/_simd.py."
 SHARED = "kelpy._core._shared"  # Cython's support code, compiled once and not into every module
 DIRECTIVES = {
     "language_level": 3,
@@ -38,14 +41,27 @@ class PortableBuild(build_ext):
         super().build_extension(extension)
 
 
-extensions = [
-    Extension(f"kelpy._core.{source.stem}", [source.as_posix()])
-    for source in sorted(Path("kelpy/_core").glob("*.pyx"))
-]
+def module_name(source: Path) -> str:
+    return ".".join(source.with_suffix("").parts)
+
+
+def avx2_twin(source: Path) -> Extension:
+    """A second module that includes the same source."""
+    twin = TWINS / source.with_stem(f"{source.stem}_avx2")
+    if not twin.exists():  # writing it again would make every build compile it
+        twin.parent.mkdir(parents=True, exist_ok=True)
+        twin.write_text(f'include "{source.as_posix()}"\n')
+    return Extension(f"{module_name(source)}_avx2", [twin.as_posix()])
+
+
+sources = sorted(CORE.rglob("*.pyx"))
+extensions = [Extension(module_name(source), [source.as_posix()]) for source in sources]
+extensions += [avx2_twin(source) for source in sources if TWIN_MARK in source.read_text(encoding="utf-8")]
 modules = cythonize(
     [*extensions, Extension(SHARED, sources=[])],
     build_dir="build/cython",
     compiler_directives=DIRECTIVES,
+    include_path=["."],
     shared_utility_qualified_name=SHARED,
 )
 setup(ext_modules=modules, cmdclass={"build_ext": PortableBuild})

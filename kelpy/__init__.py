@@ -33,6 +33,7 @@ from kelpy.kernels.sets import SetKernel
 from kelpy.kernels.similarity import CompositionalSimilarity, ExactSimilarity, LexicalSimilarity, words_of
 from kelpy.kernels.trees import PartialTreeKernel, SmoothedPartialTreeKernel, SubSetTreeKernel, SubTreeKernel
 from kelpy.kernels.vectors import LinearKernel
+from kelpy.storage import pickles as _pickles
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.dependencies import from_spacy
 from kelpy.structures.graph import Graph
@@ -90,3 +91,5 @@ __all__ = [
     "wordnet_proximity",
     "words_of",
 ]
+
+_pickles.register_old_modules()

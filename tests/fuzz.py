@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["kelpy.io", "kelpy._files", "kelpy.stru
 import test_reading
 import test_word_vectors
 
-from kelpy._core import brackets as parser
+from kelpy._core.parsers import brackets as parser
 from kelpy.structures.tree import from_flat
 
 KERNELS = [

@@ -15,28 +15,20 @@ import samples
 from catalogue import CASES
 
 import kelpy
-from kelpy._core import (
-    nearest,
-    partial_pair,
-    partial_tree,
-    sequence_features,
-    sequence_lanes,
-    shortest_path,
-    subset_tree,
-    tiles,
-    weisfeiler_lehman,
-    word_space,
-)
-from kelpy._core.forest import Forest
-from kelpy._core.graph_rows import GraphRows
-from kelpy._core.interner import Interner
-from kelpy._core.sequence_matches import MatchBlock
-from kelpy._core.sparse import SparseBlock, SparseRows, add_up
-from kelpy._core.token_rows import TokenRows
-from kelpy._core.tree_block import TreeBlock
-from kelpy._core.tree_pair import TreePair
+from kelpy._core.graphs import shortest_path, weisfeiler_lehman
+from kelpy._core.graphs.graph_rows import GraphRows
+from kelpy._core.matrix import nearest, tiles, word_space
+from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
+from kelpy._core.sequences import sequence_features, sequence_lanes
+from kelpy._core.sequences.sequence_matches import MatchBlock
+from kelpy._core.sequences.token_rows import TokenRows
+from kelpy._core.support.interner import Interner
+from kelpy._core.trees import partial_pair, partial_tree, subset_tree
+from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.tree_block import TreeBlock
+from kelpy._core.trees.tree_pair import TreePair
 
-CORE = Path(tiles.__file__).parent
+CORE = Path(tiles.__file__).parents[1]
 
 
 def big(*values):
@@ -119,10 +111,10 @@ def test_the_boundary_refuses_what_would_lead_outside_an_array(call):
                 function(*arguments[:k], wrong, *arguments[k + 1 :])
 
 
-@pytest.mark.parametrize("stub", sorted(CORE.glob("*.pyi")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("stub", sorted(CORE.rglob("*.pyi")), ids=lambda path: path.stem)
 def test_a_stub_names_what_its_module_has(stub):
-    module = importlib.import_module(f"kelpy._core.{stub.stem}")
-    source = stub.with_stem(stub.stem.removesuffix("_avx2")).read_text()
+    module = importlib.import_module(f"kelpy._core.{stub.parent.name}.{stub.stem}")
+    source = stub.read_text(encoding="utf-8")
     declared = {node.name for node in ast.parse(source).body if hasattr(node, "name")}
     own = {
         name for name, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__

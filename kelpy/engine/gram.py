@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kelpy._core import tiles
+from kelpy._core.matrix import tiles
 from kelpy._errors import OVERFLOW_REMEDY, SampleOverflow
 from kelpy._memory import WORTH_CHECKING, require_memory
 from kelpy._types import Matrix, Vector

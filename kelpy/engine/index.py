@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from kelpy import _checks
-from kelpy._core import nearest
+from kelpy._core.matrix import nearest
 from kelpy._errors import OVERFLOW_REMEDY, SampleOverflow
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Samples

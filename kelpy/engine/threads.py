@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from kelpy._core import runtime
+from kelpy._core.support import runtime
 from kelpy.engine.blas import one_blas_thread
 
 T = TypeVar("T")

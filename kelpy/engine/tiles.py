@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kelpy._core import tiles
+from kelpy._core.matrix import tiles
 from kelpy._errors import ValueOverflow
 from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span

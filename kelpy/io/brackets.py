@@ -4,7 +4,7 @@ import re
 import sys
 
 from kelpy import _checks
-from kelpy._core import brackets
+from kelpy._core.parsers import brackets
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.tree import Tree, from_flat, from_lists

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from kelpy._core import brackets
+from kelpy._core.parsers import brackets
 from kelpy._errors import FormatError
 from kelpy._files.text import parse_number
 from kelpy.structures.tree import Tree, from_flat

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kelpy import _checks
-from kelpy._core import tiles
+from kelpy._core.matrix import tiles
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.gram import paired_values

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kelpy._core.runtime import checkpoint
+from kelpy._core.support.runtime import checkpoint
 from kelpy._errors import SampleError
 from kelpy._types import Indices, Matrix, PathLike, Samples, Vector
 from kelpy.engine.encoding import Encoding, encode_both

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kelpy._core import tiles
-from kelpy._core.sparse import SparseBlock, SparseRows
+from kelpy._core.matrix import tiles
+from kelpy._core.matrix.sparse import SparseBlock, SparseRows
 from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.encoding import Encoding, loads_of
 from kelpy.engine.threads import Once

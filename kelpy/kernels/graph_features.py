@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kelpy._core import shortest_path, weisfeiler_lehman
-from kelpy._core.graph_rows import GraphRows
-from kelpy._core.interner import Interner
-from kelpy._core.sparse import SparseRows, add_up
-from kelpy._core.vocabulary import Vocabulary
+from kelpy._core.graphs import shortest_path, weisfeiler_lehman
+from kelpy._core.graphs.graph_rows import GraphRows
+from kelpy._core.matrix.sparse import SparseRows, add_up
+from kelpy._core.support.interner import Interner
+from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import SampleOverflow
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers, Samples, Vector

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kelpy._core import tiles, word_space
-from kelpy._core.interner import Interner
-from kelpy._core.runtime import checkpoint
-from kelpy._core.vocabulary import Vocabulary
+from kelpy._core.matrix import tiles, word_space
+from kelpy._core.support.interner import Interner
+from kelpy._core.support.runtime import checkpoint
+from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, Numbers, Vector
 from kelpy.kernels.similarity import OPERATORS, NodeSimilarity, Profile, is_marked_word, words_in

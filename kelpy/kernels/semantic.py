@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kelpy._core.vocabulary import Vocabulary
+from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Samples

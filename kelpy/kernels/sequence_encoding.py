@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kelpy import _simd
-from kelpy._core import sequence_features
-from kelpy._core.sequence_matches import MatchBlock
+from kelpy._core.sequences import sequence_features
+from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._types import Indices, Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.threads import Once, parallel_map

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from kelpy import _simd
-from kelpy._core import partial_pair
-from kelpy._core.forest import Forest
-from kelpy._core.tree_pair import TreePair
+from kelpy._core.trees import partial_pair
+from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.tree_pair import TreePair
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.threads import Once

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from kelpy import _simd
-from kelpy._core import partial_pair
-from kelpy._core.forest import Forest
-from kelpy._core.interner import Interner
-from kelpy._core.tree_block import TreeBlock
-from kelpy._core.tree_pair import TreePair
-from kelpy._core.vocabulary import Vocabulary
+from kelpy._core.support.interner import Interner
+from kelpy._core.support.vocabulary import Vocabulary
+from kelpy._core.trees import partial_pair
+from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.tree_block import TreeBlock
+from kelpy._core.trees.tree_pair import TreePair
 from kelpy._types import Indices, Matrix, Numbers, Samples, Vector
 from kelpy.engine.encoding import Encoding, loads_of, span
 from kelpy.structures.examples import Kind, Text, select

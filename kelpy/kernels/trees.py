@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kelpy import _checks
-from kelpy._core import subtree
-from kelpy._core.interner import Interner
-from kelpy._core.sparse import add_up
-from kelpy._core.tree_pair import TreePair
+from kelpy._core.matrix.sparse import add_up
+from kelpy._core.support.interner import Interner
+from kelpy._core.trees import subtree
+from kelpy._core.trees.tree_pair import TreePair
 from kelpy._types import Indices, Numbers, Samples, Vector
 from kelpy.engine.encoding import span
 from kelpy.kernels.base import Kernel

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kelpy._core.sparse import add_up
-from kelpy._core.vocabulary import Vocabulary
+from kelpy._core.matrix.sparse import add_up
+from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, Samples

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from kelpy._core.forest import Forest
+from kelpy._core.trees.forest import Forest
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Text
 from kelpy.structures.graph import Graph, as_graph, is_graph

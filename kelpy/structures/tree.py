@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from kelpy._core import brackets
+from kelpy._core.parsers import brackets
 from kelpy.structures import tree_sources
 
 # Labels and arities (the bytes of an int32 array), children before parents.

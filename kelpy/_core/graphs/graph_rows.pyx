@@ -1,0 +1,44 @@
+"""A collection of graphs as flat arrays, checked once so that the searches can trust them."""
+
+cimport cython
+
+from kelpy._core.support.runtime cimport check_starts
+
+
+@cython.final
+cdef class GraphRows:
+    def __cinit__(self, starts, arc_starts, targets, labels, arc_labels=None, weights=None):
+        cdef const i64[::1] start_view = starts, arc_start_view = arc_starts
+        cdef const i32[::1] target_view = targets, label_view = labels, arc_label_view = arc_labels
+        cdef const double[::1] weight_view = weights
+        check_starts(start_view, len(labels))
+        check_starts(arc_start_view, len(targets))
+        if len(arc_starts) != len(labels) + 1 or (len(labels) and labels.min() < 0):
+            raise ValueError("every node needs its arcs, and a label that is not negative")
+        for values in arc_labels, weights:
+            if values is not None and len(values) != len(targets):
+                raise ValueError("every arc needs a label or weight, if any has")
+        if weights is not None and not (weights > 0).all():
+            raise ValueError("weights must be positive")
+        self.arrays = starts, arc_starts, targets, labels, arc_labels, weights
+        self.n_graphs, self.n_nodes = len(starts) - 1, len(labels)
+        self.starts, self.arc_starts = &start_view[0], &arc_start_view[0]
+        self.targets, self.labels = &target_view[0], &label_view[0]
+        if arc_labels is not None:
+            self.arc_labels = &arc_label_view[0]
+        if weights is not None:
+            self.weights = &weight_view[0]
+        cdef i64 g, arc, size
+        for g in range(self.n_graphs):
+            size = self.starts[g + 1] - self.starts[g]
+            for arc in range(self.arc_starts[self.starts[g]], self.arc_starts[self.starts[g + 1]]):
+                if not 0 <= self.targets[arc] < size:
+                    raise ValueError(f"an arc of graph {g} leads outside it")
+
+    def __reduce__(self):
+        return GraphRows, self.arrays
+
+    cdef int check_range(self, i64 first, i64 stop) except -1:
+        if not 0 <= first <= stop <= self.n_graphs:
+            raise IndexError(f"the graphs {first}..{stop} are outside 0..{self.n_graphs}")
+        return 0

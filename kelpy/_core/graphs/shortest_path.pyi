@@ -1,0 +1,9 @@
+from kelpy._core.graphs.graph_rows import GraphRows
+from kelpy._core.support.interner import Interner
+from kelpy._types import Indices, Numbers, Vector
+
+class PathOverflow(OverflowError): ...
+
+def features(
+    graphs: GraphRows, first: int, stop: int, product: bool
+) -> tuple[tuple[Indices, Numbers, Vector], Interner]: ...

@@ -1,0 +1,1 @@
+"""Passes over tiles, sparse rows and vectors."""

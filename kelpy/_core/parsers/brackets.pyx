@@ -1,0 +1,208 @@
+"""The parser of bracketed trees. It keeps its own stack, so depth costs no recursion.
+
+A tree comes out flat, children before parents: a tuple of labels, and each node's number of children as
+the bytes of an int32 array.
+"""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.string cimport memcmp
+
+from kelpy._core.support.runtime cimport Arena, i32, i64, reserve, spend, u64
+
+cdef enum:
+    PLAIN, SPACE, BRACKET, BACKSLASH, LEAD  # kinds of byte; a LEAD may begin a space outside ASCII
+
+cdef unsigned char[256] KIND
+for code in range(256):
+    KIND[code] = (
+        SPACE if code in b" \t\n\r\f\v"
+        else BRACKET if code in b"()"
+        else BACKSLASH if code in b"\\"
+        else LEAD if code in b"\xc2\xe1\xe2\xe3"
+        else PLAIN
+    )
+
+
+class BracketError(ValueError):
+    """Its arguments are the cause, and the line (from 1) where it lies."""
+
+
+cdef struct Open:
+    i64 offset  # of the opening bracket
+    i64 label_start
+    i64 label_end  # equal to label_start if the bracket has no label
+    i32 n_children
+
+
+cdef struct Recent:
+    i64 offset  # where the label was last read
+    i64 length
+
+
+@cython.final
+cdef class Parser:
+    cdef Arena arena
+    cdef bytes data  # ends with a NUL, like every bytes object, so looking one byte ahead is safe
+    cdef const unsigned char* text
+    cdef i64 length
+    cdef Open* stack
+    cdef i32* arities
+    cdef list labels  # of the tree being read
+    cdef dict shared  # makes equal labels one object, which saves memory and speeds up look-ups
+    cdef Recent* recent  # a small cache before `shared`, which saves decoding frequent labels
+    cdef list recent_labels
+
+    def __cinit__(self, bytes data not None, dict shared not None):
+        self.arena, self.data, self.shared, self.labels = Arena(), data, shared, []
+        self.text, self.length = <const unsigned char*>data, len(data)
+        self.recent_labels = [None] * (8192 if self.length > 50_000 else 1)
+        self.recent = <Recent*>self.arena.zeros(len(self.recent_labels), sizeof(Recent))
+
+    cdef list parse(self, bint comments):
+        cdef list trees = []
+        cdef i64 end, depth = 0, at = self.skip_space(0)
+        cdef Open* node
+        while at < self.length:
+            if self.text[at] == b"(":
+                self.stack = <Open*>reserve(self.arena, self.stack, depth + 1, sizeof(Open))
+                node = self.stack + depth
+                node.offset, node.n_children = at, 0
+                node.label_start = self.skip_space(at + 1)
+                node.label_end = end = self.label_end(node.label_start)
+                depth += 1
+            elif self.text[at] == b")":
+                if depth == 0:
+                    self.fail("a ')' closes nothing (write a bracket in a word as '\\)')", at)
+                depth -= 1
+                self.close(depth)
+                if depth == 0:
+                    arities = PyBytes_FromStringAndSize(<char*>self.arities, len(self.labels) * sizeof(i32))
+                    trees.append((tuple(self.labels), arities))
+                    self.labels.clear()
+                end = at + 1
+            elif depth == 0 and comments and self.starts_comment(at):
+                end = at
+                while end < self.length and self.text[end] != b"\n":
+                    end += 1
+            else:
+                end = self.label_end(at)
+                if depth == 0:
+                    self.fail(f"{self.label(at, end)[:40]!r} is outside any bracket", at)
+                self.emit(self.label(at, end), 0)
+                self.stack[depth - 1].n_children += 1
+            at = self.skip_space(end)
+            spend(self.arena, 30)
+        if depth:
+            self.fail("a '(' is never closed (write a bracket in a word as '\\(')", self.stack[0].offset)
+        return trees
+
+    cdef bint starts_comment(self, i64 at) except -1:
+        if not self.data.startswith((b"#", b"*x*"), at):
+            return False
+        return not self.data[self.data.rfind(b"\n", 0, at) + 1:at].strip()
+
+    cdef int close(self, i64 depth) except -1:
+        cdef Open* node = self.stack + depth
+        if node.label_end > node.label_start:
+            self.emit(self.label(node.label_start, node.label_end), node.n_children)
+        elif depth:
+            self.fail("an inner bracket has no label (is a ')' missing before it?)", node.offset)
+        elif node.n_children == 0:
+            self.fail("the brackets are empty", node.offset)
+        elif node.n_children > 1:
+            self.emit("ROOT", node.n_children)
+        if depth:
+            self.stack[depth - 1].n_children += 1
+        return 0
+
+    cdef inline int emit(self, label, i32 n_children) except -1:
+        cdef i64 n = len(self.labels)
+        self.arities = <i32*>reserve(self.arena, self.arities, n + 1, sizeof(i32))
+        self.arities[n] = n_children
+        self.labels.append(label)
+        return 0
+
+    cdef int fail(self, str cause, i64 offset) except -1:
+        raise BracketError(cause, self.data.count(b"\n", 0, offset) + 1)
+
+    cdef inline i64 space_width(self, i64 at) noexcept:
+        """The bytes of the space at `at`, or 0. The spaces outside ASCII are Unicode's."""
+        cdef const unsigned char* text = self.text + at
+        if KIND[text[0]] != LEAD:
+            return KIND[text[0]] == SPACE
+        if text[0] == 0xC2:
+            return 2 if text[1] == 0xA0 or text[1] == 0x85 else 0
+        if text[1] == 0:
+            return 0
+        cdef i32 point = (text[0] & 15) << 12 | (text[1] & 63) << 6 | text[2] & 63
+        if 0x2000 <= point <= 0x200A or point in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000):
+            return 3 if text[2] else 0
+        return 0
+
+    cdef inline i64 skip_space(self, i64 at) noexcept:
+        cdef i64 width = 1
+        while width:
+            while KIND[self.text[at]] == SPACE:
+                at += 1
+            width = self.space_width(at)
+            at += width
+        return at
+
+    cdef inline bint is_escape(self, i64 at) noexcept:
+        return self.text[at] == b"\\" and (
+            KIND[self.text[at + 1]] in (BRACKET, BACKSLASH) or self.space_width(at + 1) > 0
+        )
+
+    cdef inline i64 label_end(self, i64 at) noexcept:
+        """Spaces outside ASCII, such as U+00A0, belong to a word only in the middle of it."""
+        cdef i64 width, end = at
+        while at < self.length:
+            if KIND[self.text[at]] == PLAIN:
+                at += 1
+            elif KIND[self.text[at]] in (SPACE, BRACKET):
+                break
+            elif self.is_escape(at):
+                at += 1 + max(1, self.space_width(at + 1))
+            else:
+                width = self.space_width(at)
+                at += max(1, width)
+                if width:
+                    continue
+            end = at
+        return end
+
+    cdef str label(self, i64 start, i64 end):
+        cdef u64 mixed = 0
+        cdef i64 at
+        for at in range(start, end):
+            mixed = mixed * 33 + self.text[at]
+        cdef i64 slot = (mixed * 0x9E3779B97F4A7C15ULL) >> 40 & <u64>(len(self.recent_labels) - 1)
+        cdef Recent* recent = self.recent + slot
+        if recent.length != end - start or memcmp(self.text + recent.offset, self.text + start, end - start):
+            label = self.decode(start, end)
+            self.recent_labels[slot] = self.shared.setdefault(label, label)
+            recent.offset, recent.length = start, end - start
+        return <str>self.recent_labels[slot]
+
+    cdef str decode(self, i64 start, i64 end):
+        cdef i64 at = start
+        cdef list pieces = None
+        while at < end:
+            if self.is_escape(at):
+                pieces = pieces or []
+                pieces.append(self.data[start:at])
+                start = at = at + 1
+            at += 1
+        if pieces is None:
+            return PyUnicode_DecodeUTF8(<const char*>self.text + start, end - start, "surrogatepass")
+        return (b"".join(pieces) + self.data[start:end]).decode("utf-8", "surrogatepass")
+
+
+def parse(str text not None, dict shared=None, bint comments=False):
+    """Return (labels, arities) for each tree in `text`. Calls with one `shared` dict share their labels.
+
+    `comments` skips the lines between trees that start with "#", or with the Penn Treebank's "*x*".
+    """
+    return Parser(text.encode("utf-8", "surrogatepass"), {} if shared is None else shared).parse(comments)

@@ -1,6 +1,0 @@
-from kelpy._core.tree_pair import TreePair
-from kelpy._types import Vector
-
-def paired(
-    pairs: TreePair, parameters: tuple[float, float, float, int], sigmas: Vector | None = None
-) -> Vector: ...

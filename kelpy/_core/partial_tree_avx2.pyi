@@ -1,1 +1,0 @@
-from kelpy._core.partial_tree import *  # noqa: F403

@@ -1,1 +1,0 @@
-from kelpy._core.sequence_lanes import *  # noqa: F403

@@ -1,0 +1,11 @@
+from kelpy._core.sequences.token_rows import TokenRows
+from kelpy._types import Indices, Matrix, Numbers
+
+def extract(
+    tokens: TokenRows,
+    rows: Indices,
+    digits: Numbers,
+    base: int,
+    out: Matrix,
+    parameters: tuple[float, float, int, int],
+) -> None: ...

@@ -1,0 +1,70 @@
+"""The sequence kernel's explicit features, one for each word u over a small alphabet.
+
+    φᵤ(s) = Σ_{I: s[I] = u} lead^first(I) λ^span(I)        K(s, t) = φ(s) · φ(t)
+
+One pass keeps Dᵤ, the same sum with each span running up to the current token. A token with the letter a
+adds λ Dᵤ to φᵤₐ and to Dᵤₐ. A word's last letter is its highest digit, so each update is contiguous.
+"""
+
+from libc.string cimport memset
+
+from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, spend
+from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, make_rule
+
+
+def extract(
+    TokenRows tokens not None, const i64[::1] rows not None, const i32[::1] digits not None, i64 base,
+    double[:, ::1] out not None, parameters,
+):
+    """Fill `out` with the rows' features. digits[letter] is below `base`, or the letter only takes room."""
+    check_indices(rows, tokens.n_sequences)
+    cdef Rule rule = make_rule(parameters)
+    if base < 1 or rule.max_length > 32 or int(base) ** int(rule.max_length) >= 1 << 30:
+        raise ValueError("the alphabet is empty, or has too many words")
+    cdef i64 starts[34]  # of the words of each length
+    cdef i64 row, n, size = 1
+    starts[0] = 0
+    for n in range(rule.max_length + 1):
+        starts[n + 1], size = starts[n] + size, size * base
+    check_tile(out, rows.shape[0], starts[rule.max_length + 1] - starts[rule.min_length])
+    cdef Arena arena = Arena()
+    cdef double* running = <double*>arena.take(2 * starts[rule.max_length], sizeof(double))
+    with nogil:
+        for row in range(rows.shape[0]):
+            memset(&out[row, 0], 0, out.shape[1] * sizeof(double))
+            add_features(tokens, rows[row], digits, base, &rule, starts, running, &out[row, 0], arena)
+
+
+cdef int add_features(
+    TokenRows tokens, i64 sequence, const i32[::1] digits, i64 base, const Rule* rule, const i64* starts,
+    double* running, double* features, Arena arena,
+) except -1 nogil:
+    cdef const i32* letters = tokens.letters + tokens.starts[sequence] * tokens.n_slots
+    cdef i64 i, k, n, slot, digit, size, n_running = starts[rule.max_length]
+    cdef double* decayed = running + n_running  # λ D, so that a token's slots do not extend each other
+    cdef double lam = rule.lam, start = 1
+    memset(running, 0, n_running * sizeof(double))
+    for i in range(length_of(tokens, sequence)):
+        running[0] = start
+        for k in range(n_running):
+            running[k] = decayed[k] = lam * running[k]
+        for slot in range(i * tokens.n_slots, (i + 1) * tokens.n_slots):
+            digit = digits[letters[slot]] if 0 <= letters[slot] < digits.shape[0] else -1
+            if not 0 <= digit < base:
+                continue
+            for n in range(1, rule.max_length + 1):
+                size = starts[n] - starts[n - 1]
+                k = starts[n] + digit * size
+                if n >= rule.min_length:
+                    add_to(features + k - starts[rule.min_length], decayed + starts[n - 1], size)
+                if n < rule.max_length:
+                    add_to(running + k, decayed + starts[n - 1], size)
+        start *= rule.lead
+        spend(arena, n_running * tokens.n_slots)
+    return 0
+
+
+cdef inline void add_to(double* sums, const double* values, i64 n) noexcept nogil:
+    cdef i64 k
+    for k in range(n):
+        sums[k] += values[k]

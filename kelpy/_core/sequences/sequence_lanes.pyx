@@ -1,0 +1,277 @@
+"""The sequence kernel's dense recursion (Bunescu and Mooney 2005), on four pairs at once in SIMD lanes.
+
+    E₁(i, j) = c(sᵢ, tⱼ) lead^(i+j)        Eₙ(i, j) = c(sᵢ, tⱼ) Aₙ₋₁(i, j)
+    Aₙ(i, j) = Σ_{i′<i, j′<j} λ^(i−i′) λ^(j−j′) Eₙ(i′, j′)        Kₙ = λ² Σᵢⱼ Eₙ(i, j)
+
+Eₙ sums the common subsequences of length n that end at sᵢ and tⱼ. Only one row of each Aₙ is kept.
+Within a band of columns, E and A are scaled by λ^−j, so the running sums along a row need no multiplication,
+whose latency would set the pace.
+"""
+
+# Built twice: see kelpy/_simd.py.
+
+cimport cython
+from libc.math cimport log, pow
+from libc.string cimport memset
+
+from kelpy._core.support.lanes cimport Lanes, add, all_lanes, load, mul, store, where_equal
+from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend
+from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, make_rule
+
+import numpy as np
+
+cdef enum:
+    UNROLLED = 6  # up to this max_length, the running sums of all the lengths stay in registers
+    WIDEST_BAND = 64
+
+# A letter of -1, and padding, become these, which match nothing.
+cdef double ROW_BLANK = -1, COLUMN_BLANK = -2
+
+
+cdef struct Band:
+    i64 width  # keeps the scale under 1e10
+    double starts[WIDEST_BAND]  # (lead / λ)^j
+    double decays[WIDEST_BAND + 1]  # λ^j
+    double lead  # lead^width
+
+
+@cython.final
+cdef class Sweep:
+    cdef Arena arena
+    cdef Rule rule
+    cdef Band band
+    cdef i64 n_slots  # that both sides have
+    cdef double* row  # packed: [token][slot][lane]
+    cdef double* column
+    cdef double* sums  # Aₙ, packed: [token][length][lane]
+    cdef double* counts  # c for one row token
+    cdef double* lefts  # the running sums, beyond UNROLLED
+    cdef double totals[4]
+
+    def __cinit__(self, TokenRows rows, TokenRows columns, parameters):
+        self.arena, self.rule = Arena(), make_rule(parameters)
+        self.n_slots = min(rows.n_slots, columns.n_slots)
+        cdef Band* band = &self.band
+        cdef double lam = self.rule.lam
+        cdef i64 j
+        band.width = <i64>min(<double>WIDEST_BAND, 1 - 23 / log(lam)) if lam < 1 else WIDEST_BAND
+        band.lead, band.decays[0] = pow(self.rule.lead, band.width), 1
+        for j in range(band.width):
+            band.starts[j], band.decays[j + 1] = pow(self.rule.lead / lam, j), pow(lam, j + 1)
+
+    cdef i64 pack(self, double** packed, TokenRows source, const i64* four, double blank) except -1 nogil:
+        """Interleave four sequences, and return the length of the longest."""
+        cdef i64 lane, k, slot, n = 0
+        cdef const i32* letters
+        cdef double* target
+        for lane in range(4):
+            n = max(n, length_of(source, four[lane]))
+        packed[0] = <double*>reserve(self.arena, packed[0], 4 * n * self.n_slots, sizeof(double))
+        target = packed[0]
+        for k in range(4 * n * self.n_slots):
+            target[k] = blank
+        for lane in range(4):
+            letters = source.letters + source.starts[four[lane]] * source.n_slots
+            for k in range(length_of(source, four[lane])):
+                for slot in range(self.n_slots):
+                    if letters[k * source.n_slots + slot] >= 0:
+                        target[4 * (k * self.n_slots + slot) + lane] = letters[k * source.n_slots + slot]
+        return n
+
+    cdef int run(self, i64 n, i64 m) except -1 nogil:
+        """Leave in `totals` the kernel's value for each lane of the packed row and column."""
+        cdef i64 i, longest = min(self.rule.max_length, n, m)
+        cdef const double* row = self.row
+        cdef const double* column = self.column
+        cdef double start = 1
+        cdef Line line
+        line.total, line.band = all_lanes(0), &self.band
+        if longest >= self.rule.min_length:
+            self.sums = <double*>reserve(self.arena, self.sums, 4 * m * longest, sizeof(double))
+            self.counts = <double*>reserve(self.arena, self.counts, 4 * m, sizeof(double))
+            self.lefts = <double*>reserve(self.arena, self.lefts, 4 * longest, sizeof(double))
+            line.sums, line.lefts, line.rule, line.m = self.sums, self.lefts, self.rule, m
+            memset(line.sums, 0, 4 * m * (longest - 1) * sizeof(double))
+            for i in range(n):
+                line.start = start
+                if self.n_slots == 1 and self.rule.min_length == 1 and self.rule.lead == 1:
+                    line.column, line.token = column, load(row + 4 * i)
+                    advance_plain(&line, longest)
+                else:
+                    count_matches(self.counts, row + 4 * i * self.n_slots, column, m, self.n_slots)
+                    line.column = self.counts
+                    advance_general(&line, longest)
+                start *= self.rule.lead
+                spend(self.arena, 2 * m * longest)
+        store(self.totals, mul(line.total, all_lanes(self.rule.lam * self.rule.lam)))
+        return 0
+
+
+cdef struct Line:
+    # One row token against the whole column.
+    Lanes token
+    Lanes total
+    const double* column  # its letters if plain, else its counts of matches
+    double* sums
+    double* lefts
+    double start  # lead^i
+    i64 m
+    Rule rule
+    const Band* band
+
+
+cdef inline void count_matches(
+    double* counts, const double* token, const double* column, i64 m, i64 n_slots
+) noexcept nogil:
+    cdef Lanes count, one = all_lanes(1)
+    cdef i64 j, slot
+    for j in range(m):
+        count = where_equal(load(token), load(column), one)
+        for slot in range(1, n_slots):
+            count = add(count, where_equal(load(token + 4 * slot), load(column + 4 * slot), one))
+        store(counts + 4 * j, count)
+        column += 4 * n_slots
+
+
+# Passing constants to an inlined function gives each usual case a loop of its own.
+
+
+cdef void advance_plain(Line* line, i64 longest) noexcept nogil:
+    if longest == 2:
+        advance(line, 2, True)
+    elif longest == 3:
+        advance(line, 3, True)
+    elif longest == 4:
+        advance(line, 4, True)
+    elif longest == 5:
+        advance(line, 5, True)
+    elif longest == 6:
+        advance(line, 6, True)
+    else:
+        advance(line, longest, True)
+
+
+cdef void advance_general(Line* line, i64 longest) noexcept nogil:
+    if longest == 2:
+        advance(line, 2, False)
+    elif longest == 3:
+        advance(line, 3, False)
+    elif longest == 4:
+        advance(line, 4, False)
+    elif longest == 5:
+        advance(line, 5, False)
+    else:
+        advance(line, longest, False)
+
+
+cdef inline void advance(Line* line, i64 longest, bint plain) noexcept nogil:
+    """`plain` is the usual case: one slot, every length from 1, and no lead."""
+    cdef Lanes near[UNROLLED]
+    cdef Lanes* lefts = &near[0] if longest <= UNROLLED else <Lanes*>line.lefts
+    cdef Lanes lam = all_lanes(line.rule.lam), token = line.token, total = all_lanes(0)
+    cdef Lanes here, ending, shorter, counted
+    cdef const Band* band = line.band
+    cdef const double* column = line.column
+    cdef double* sums = line.sums
+    cdef double start = line.start
+    cdef i64 j, n, remaining = line.m, skipped = line.rule.min_length - 1
+    for n in range(longest - 1):
+        lefts[n] = all_lanes(0)
+    while remaining > 0:
+        for j in range(min(remaining, band.width)):
+            here = load(column)
+            shorter = all_lanes(band.starts[j] if plain else start * band.starts[j])
+            counted = shorter if plain or skipped == 0 else all_lanes(0)
+            for n in range(longest - 1):
+                ending = where_equal(token, here, shorter) if plain else mul(here, shorter)
+                shorter = load(sums + 4 * n)
+                store(sums + 4 * n, mul(lam, add(shorter, lefts[n])))
+                lefts[n] = add(lefts[n], ending)
+                if plain or n + 1 >= skipped:
+                    counted = add(counted, shorter)
+            counted = where_equal(token, here, counted) if plain else mul(here, counted)
+            total = add(total, mul(all_lanes(band.decays[j]), counted))
+            column, sums = column + 4, sums + 4 * (longest - 1)
+        for n in range(longest - 1):
+            lefts[n] = mul(lefts[n], all_lanes(band.decays[band.width]))
+        remaining, start = remaining - band.width, start * band.lead
+    line.total = add(line.total, total)
+
+
+def fill(
+    TokenRows tokens not None, const i64[::1] rows not None,
+    TokenRows other not None, const i64[::1] columns not None, double[:, ::1] out not None, parameters,
+):
+    """Fill `out` with the rows against the columns of `other`."""
+    check_indices(rows, tokens.n_sequences)
+    check_indices(columns, other.n_sequences)
+    check_tile(out, rows.shape[0], columns.shape[0])
+    if rows.shape[0] > columns.shape[0]:  # the more sequences share out the lanes, the less is padding
+        fill_lanes(other, columns, tokens, rows, out.T, parameters)
+    else:
+        fill_lanes(tokens, rows, other, columns, out, parameters)
+
+
+cdef int fill_lanes(
+    TokenRows tokens, const i64[::1] rows, TokenRows other, const i64[::1] columns, double[:, :] out,
+    parameters,
+) except -1:
+    cdef Sweep sweep = Sweep(tokens, other, parameters)
+    cdef const i64[::1] order = np.argsort(-lengths_of(other, columns), kind="stable").astype(np.int64)
+    cdef bint symmetric = tokens is other and np.array_equal(rows, columns)
+    cdef i64 group, k, row, lane, column, m, last = columns.shape[0] - 1
+    cdef i64 four[4]
+    with nogil:
+        for group in range(0, last + 1, 4):
+            for lane in range(4):
+                four[lane] = columns[order[min(group + lane, last)]]
+            m = sweep.pack(&sweep.column, other, four, COLUMN_BLANK)
+            for k in range(group if symmetric else 0, rows.shape[0]):
+                row = order[k] if symmetric else k
+                four[0] = four[1] = four[2] = four[3] = rows[row]
+                sweep.run(sweep.pack(&sweep.row, tokens, four, ROW_BLANK), m)
+                for lane in range(4):
+                    column = order[min(group + lane, last)]
+                    out[row, column] = sweep.totals[lane]
+                    if symmetric:
+                        out[column, row] = sweep.totals[lane]
+    return 0
+
+
+def paired(
+    TokenRows tokens not None, const i64[::1] rows not None,
+    TokenRows other not None, const i64[::1] columns not None, parameters,
+):
+    """Return the value of each row with its column in `other`."""
+    check_indices(rows, tokens.n_sequences)
+    check_indices(columns, other.n_sequences)
+    if rows.shape[0] != columns.shape[0]:
+        raise ValueError("each row needs one column")
+    cdef Sweep sweep = Sweep(tokens, other, parameters)
+    cdef const i64[::1] ours = lengths_of(tokens, rows), theirs = lengths_of(other, columns)
+    cdef const i64[::1] order = np.lexsort((theirs, ours)).astype(np.int64)
+    result = np.empty(rows.shape[0])
+    cdef double[::1] values = result
+    cdef i64 group, lane, pair, last = rows.shape[0] - 1
+    cdef i64 four[2][4]
+    with nogil:
+        for group in range(0, last + 1, 4):
+            for lane in range(4):
+                pair = order[min(group + lane, last)]
+                four[0][lane], four[1][lane] = rows[pair], columns[pair]
+            sweep.run(
+                sweep.pack(&sweep.row, tokens, four[0], ROW_BLANK),
+                sweep.pack(&sweep.column, other, four[1], COLUMN_BLANK),
+            )
+            for lane in range(4):
+                values[order[min(group + lane, last)]] = sweep.totals[lane]
+    return result
+
+
+cdef lengths_of(TokenRows tokens, const i64[::1] sequences):
+    result = np.empty(sequences.shape[0], np.int64)
+    cdef i64[::1] lengths = result
+    cdef i64 k
+    for k in range(sequences.shape[0]):
+        lengths[k] = length_of(tokens, sequences[k])
+    return result

@@ -1,0 +1,23 @@
+from kelpy._core.support.runtime cimport i32, i64
+
+
+cdef struct Rule:
+    double lam
+    double lead  # the decay for each token before a subsequence: 1, or λ to count spans from the start
+    i64 min_length
+    i64 max_length
+
+
+cdef class TokenRows:
+    cdef readonly tuple arrays  # owns what the pointers see
+    cdef i64 n_sequences
+    cdef i64 n_slots
+    cdef const i64* starts  # sequence s has the tokens starts[s] .. starts[s + 1]
+    cdef const i32* letters  # n_slots for each token; a letter is a (slot, value) pair, and -1 is none
+
+
+cdef Rule make_rule(parameters) except *
+
+
+cdef inline i64 length_of(TokenRows rows, i64 sequence) noexcept nogil:
+    return rows.starts[sequence + 1] - rows.starts[sequence]

@@ -1,0 +1,27 @@
+"""A collection of sequences as flat arrays, checked once so that the dynamic programs can trust them."""
+
+cimport cython
+
+from kelpy._core.support.runtime cimport check_starts
+
+
+@cython.final
+cdef class TokenRows:
+    def __cinit__(self, starts, letters):
+        cdef const i64[::1] start_view = starts
+        cdef const i32[:, ::1] letter_view = letters
+        check_starts(start_view, letter_view.shape[0])
+        if letter_view.shape[1] == 0:
+            raise ValueError("tokens need a slot")
+        self.arrays, self.n_sequences, self.n_slots = (starts, letters), len(starts) - 1, letter_view.shape[1]
+        self.starts, self.letters = &start_view[0], &letter_view[0, 0]
+
+    def __reduce__(self):
+        return TokenRows, self.arrays
+
+
+cdef Rule make_rule(parameters) except *:
+    lam, lead, min_length, max_length = parameters
+    if not (0 < lam <= 1 and 0 < lead <= 1 and 1 <= min_length <= max_length):
+        raise ValueError("the decays must be in (0, 1], and 1 <= min_length <= max_length")
+    return Rule(lam, lead, min_length, max_length)

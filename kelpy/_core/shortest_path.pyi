@@ -1,9 +1,0 @@
-from kelpy._core.graph_rows import GraphRows
-from kelpy._core.interner import Interner
-from kelpy._types import Indices, Numbers, Vector
-
-class PathOverflow(OverflowError): ...
-
-def features(
-    graphs: GraphRows, first: int, stop: int, product: bool
-) -> tuple[tuple[Indices, Numbers, Vector], Interner]: ...

@@ -1,1 +1,0 @@
-from kelpy._core.subset_tree import *  # noqa: F403

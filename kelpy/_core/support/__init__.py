@@ -1,0 +1,1 @@
+"""What every compiled module shares: memory, interruption, hash tables and SIMD lanes."""

@@ -1,6 +1,0 @@
-from kelpy._core.forest import Forest
-from kelpy._types import Indices, Numbers
-
-class TreeBlock:
-    def __init__(self, forest: Forest, trees: Indices, positional: bool) -> None: ...
-    def node_kinds(self) -> Numbers: ...

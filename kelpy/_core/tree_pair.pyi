@@ -1,9 +1,0 @@
-from kelpy._core.forest import Forest
-from kelpy._types import Indices, Vector
-
-class TreePair:
-    def __init__(
-        self, row_forest: Forest, row_trees: Indices, column_forest: Forest, column_trees: Indices
-    ) -> None: ...
-    def matches(self) -> Indices: ...
-    def last_deltas(self) -> Vector: ...

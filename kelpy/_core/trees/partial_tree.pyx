@@ -1,0 +1,333 @@
+"""The partial tree kernel, plain or smoothed, for row trees against a block. Nodes match when their keys do.
+
+    Δ(x, y) = σ(x, y) μ λ² τ                    if either node is a leaf (τ is the terminal factor)
+    Δ(x, y) = σ(x, y) μ (λ² + Σᵢⱼ S(i, j))       otherwise
+    S(i, j) = Δ(xᵢ, yⱼ) (1 + Σ_{i′<i, j′<j} λ^(i−i′−1) λ^(j−j′−1) S(i′, j′))
+
+S(i, j) sums the pairs of child subsequences, or chains, that end at xᵢ and yⱼ. Unsmoothed, σ is 1.
+"""
+
+# Built twice: see kelpy/_simd.py.
+
+cimport cython
+from libc.math cimport log, nextafter
+
+from kelpy._core.trees.forest cimport Child, Forest
+from kelpy._core.support.int_map cimport map_find, pair_key
+from kelpy._core.support.lanes cimport Lanes, add, all_lanes, gather, increase, load, mul, store, where_above
+from kelpy._core.trees.partial_delta cimport Rule, make_rule, node_delta
+from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend, u64
+from kelpy._core.trees.tree_block cimport NARROW, EdgeList, Group, Quad, Run, TreeBlock
+from kelpy._core.trees.tree_walk cimport (
+    LEAF,
+    Walk,
+    accumulate,
+    add_counts,
+    finish_node,
+    finish_row,
+    is_too_large,
+    new_vector,
+    set_all,
+    start_row,
+    start_walk,
+)
+
+import numpy as np
+
+
+@cython.final
+cdef class Smoothing:
+    """σ for one tile. Row node k against distinct column node y is table[row_offsets[k] + columns[y]].
+
+    k counts the nodes of the tile's rows, end to end. An offset of -1 means 1 for the node's whole group.
+    """
+
+    cdef const double[::1] table
+    cdef const i64[::1] row_offsets
+    cdef const i32[::1] columns
+    cdef double threshold
+
+    def __cinit__(
+        self, const double[::1] table not None, const i64[::1] row_offsets not None,
+        const i32[::1] columns not None, double threshold,
+    ):
+        self.table, self.row_offsets, self.columns, self.threshold = table, row_offsets, columns, threshold
+
+    cdef int check(self, Forest forest, const i64[::1] rows, TreeBlock block) except -1:
+        cdef i64[::1] widths = np.zeros(block.n_groups, np.int64)
+        cdef i64 g, y, x, row, k = 0
+        if self.columns.shape[0] != block.n_nodes:
+            raise ValueError("every column node needs a place in the table")
+        for g in range(block.n_groups):
+            for y in range(block.groups[g].first, block.groups[g + 1].first):
+                widths[g] = max(widths[g], <i64><unsigned int>self.columns[y] + 1)
+        for row in range(rows.shape[0]):
+            for x in range(forest.starts[rows[row]], forest.starts[rows[row] + 1]):
+                if k == self.row_offsets.shape[0]:
+                    raise ValueError("every row node needs an offset")
+                g = map_find(&block.group_of_key, forest.keys[x]) if self.row_offsets[k] >= 0 else -1
+                if g >= 0 and self.row_offsets[k] > self.table.shape[0] - widths[g]:
+                    raise ValueError("a row of similarities lies outside the table")
+                k += 1
+        return 0
+
+
+@cython.final
+cdef class Sweep:
+    """One tile's work: walks each row tree bottom-up, and finds Δ(x, ·) for each node x."""
+
+    cdef Arena arena
+    cdef TreeBlock block
+    cdef Rule rule
+    cdef Walk walk
+    cdef i64 widest  # row nodes with more children would scale `chains` by over e^44, about 1e19
+    cdef double powers[NARROW]  # of λ
+    cdef double* chains  # a plane for each position j: Σ S(i, j) λ^-(i+1) over the children i so far
+    cdef const EdgeList** lists  # for each child of the current node: its edge list, or NULL
+
+    def __cinit__(self, TreeBlock block, parameters):
+        self.arena, self.block, self.rule = Arena(), block, make_rule(parameters)
+        cdef double lam = self.rule.lam
+        cdef i64 k, n_lengths = self.rule.max_length if self.rule.max_length < NARROW else 1
+        self.widest = <i64>min(1e9, 44 / -log(lam)) if lam < 1 else 1_000_000_000
+        for k in range(NARROW):
+            self.powers[k] = lam * self.powers[k - 1] if k else 1
+        self.chains = <double*>self.arena.take(n_lengths * block.most_planes, sizeof(double))
+        start_walk(&self.walk, self.arena, block, self.rule.leaf)
+
+    cdef int node(
+        self, i32 g, i32 arity, i32 parity, const double* sigmas, const i32* columns, double floor
+    ) except -1 nogil:
+        """Find Δ(x, ·), add it to the row, and return the length of the vector that holds it."""
+        cdef const Group* group = self.block.groups + g
+        cdef double* deltas
+        if arity == 0 and sigmas == NULL:
+            if group.counts >= 0:
+                add_counts(&self.walk, self.block, group.counts, self.rule.leaf)
+            else:
+                accumulate(&self.walk, self.block, g, self.walk.vectors[0] + LEAF)
+            return 0
+        deltas = new_vector(&self.walk, self.arena, parity, group.size)
+        if arity == 0:
+            set_all(deltas, self.rule.leaf, group.size)
+        elif self.inner_node(g, arity, parity, deltas) and sigmas == NULL:
+            if self.scatter_sparsely(group, arity, parity):
+                return group.size
+        if sigmas != NULL:
+            smooth(deltas, group.size, sigmas, columns, floor)
+        accumulate(&self.walk, self.block, g, deltas)
+        return group.size
+
+    cdef int inner_node(self, i32 g, i32 arity, i32 parity, double* deltas) except -1 nogil:
+        """Fill `deltas`. Return whether they all came from the edge lists, on top of one constant."""
+        cdef const Group* group = self.block.groups + g
+        cdef const Child* children = self.walk.stack + self.walk.top - arity
+        cdef const double* below = self.walk.vectors[1 - parity]
+        cdef const i32* starts = self.block.child_starts + group.first
+        cdef i64 k, n_single = group.size if arity > self.widest else group.n_wide
+        cdef bint uniform = group.n_leaves == 0 or self.rule.leaf == self.rule.inner
+        set_all(deltas, self.rule.inner, group.size)
+        for k in range(group.size if uniform else group.size - group.n_leaves, group.size):
+            deltas[k] = self.rule.leaf
+        if n_single < group.size:
+            self.add_chains(g, children, arity, below, deltas)
+        for k in range(n_single):
+            deltas[k] = node_delta(
+                &self.rule, self.arena, below, children, arity,
+                self.block.children + starts[k], starts[k + 1] - starts[k],
+            )
+        return uniform and n_single == 0
+
+    cdef int add_chains(
+        self, i32 g, const Child* children, i32 arity, const double* below, double* deltas
+    ) except -1 nogil:
+        """Add μ Σ S(i, j) to `deltas`, one child of x and one edge list at a time."""
+        cdef const i64* planes = self.block.planes + self.block.groups[g].first_position
+        cdef const Run* run
+        cdef Step step
+        cdef i64 size
+        cdef i32 i, r, k, last = self.find_lists(g, children, arity)
+        cdef u64 stored = 0  # the positions whose planes are in use
+        cdef i32 ends[NARROW]  # those of them that the earlier children used
+        cdef double decay = 1  # λ^i
+        cdef bint limited = arity > self.rule.max_length and self.rule.max_length < NARROW
+        step.deltas, step.mu = deltas, self.rule.mu
+        step.n_lengths = max(1, self.rule.max_length - 1) if limited else 1
+        for i in range(last + 1):
+            if self.lists[i] != NULL:
+                step.child, step.n_before = below + children[i].offset, 0
+                step.scale = 1 / (decay * self.rule.lam) if i < last and self.rule.max_length > 1 else 0
+                for k in range(self.block.runs[self.lists[i].first_run].position if stored else 0):
+                    ends[step.n_before] = k
+                    step.before[step.n_before] = self.chains + step.n_lengths * planes[k]
+                    step.n_before += stored >> k & 1
+                # Positions descend, so a child never extends a chain that ends with itself.
+                for r in range(self.lists[i].first_run, self.lists[i][1].first_run):
+                    run = self.block.runs + r
+                    while step.n_before and ends[step.n_before - 1] >= run.position:
+                        step.n_before -= 1
+                    for k in range(step.n_before):
+                        step.weights[k] = decay * self.powers[run.position - ends[k] - 1]
+                    step.plane = self.chains + step.n_lengths * planes[run.position]
+                    if step.scale and not stored >> run.position & 1:
+                        stored |= <u64>1 << run.position
+                        size = planes[run.position + 1] - planes[run.position]
+                        set_all(step.plane, 0, step.n_lengths * size)
+                    extend(&step, self.block.quads + run.start, run[1].start - run.start, limited)
+                    spend(self.arena, 10 * <i64>(run[1].start - run.start))
+            decay *= self.rule.lam
+        return 0
+
+    cdef inline i32 find_lists(self, i32 g, const Child* children, i32 arity) except -2 nogil:
+        """Return the last child that has an edge list, or -1."""
+        cdef i32 i, found, last = -1
+        self.lists = <const EdgeList**>reserve(self.arena, self.lists, arity, sizeof(void*))
+        for i in range(arity):
+            self.lists[i] = NULL
+            if children[i].group >= 0:
+                found = map_find(&self.block.list_of_groups, pair_key(g, children[i].group))
+                if found >= 0:
+                    self.lists[i], last = self.block.lists + found, i
+        return last
+
+    cdef bint scatter_sparsely(self, const Group* group, i32 arity, i32 parity) noexcept nogil:
+        """Add Δ(x, ·) straight to the trees, if it is constant but for a few edges, as at a preterminal."""
+        cdef const i32* starts = self.block.occurrence_starts + group.first
+        cdef const Run* runs = self.block.runs
+        cdef const Quad* quad
+        cdef const double* child
+        cdef double value
+        cdef i64 i, k, lane, at, only = -1
+        if group.counts < 0:
+            return False
+        for i in range(arity):
+            if self.lists[i] != NULL:
+                if only >= 0 or 4 * self.lists[i].n_occurrences > starts[group.size] - starts[0]:
+                    return False
+                only = i
+        add_counts(&self.walk, self.block, group.counts, self.rule.inner)
+        if only < 0:
+            return True
+        child = self.walk.vectors[1 - parity] + self.walk.stack[self.walk.top - arity + only].offset
+        for k in range(runs[self.lists[only].first_run].start, runs[self.lists[only][1].first_run].start):
+            quad = self.block.quads + k
+            for lane in range(4):
+                if quad.children[lane] >= 0:
+                    value = self.rule.mu * child[quad.children[lane]]
+                    for at in range(starts[quad.parent + lane], starts[quad.parent + lane + 1]):
+                        self.walk.values[self.block.occurrences[at].tree] += value
+        return True
+
+
+cdef struct Step:
+    # What one child of x does along one run of quads.
+    const double* child  # its Δ vector
+    double* deltas
+    double* plane  # of the run's position
+    double mu
+    double scale  # for S on its way into the plane; 0 if no later child can extend it
+    i64 n_lengths  # under a max_length, a plane has this many sums for each four nodes
+    i32 n_before  # earlier positions at which chains end
+    const double* before[NARROW]  # their planes
+    double weights[NARROW]  # and the decay from there to here
+
+
+cdef inline void extend(const Step* step, const Quad* quads, i64 n, bint limited) noexcept nogil:
+    # Constant arguments let the compiler unroll the usual cases.
+    if limited:
+        extend_short(step, quads, n)
+    elif step.n_before == 0:
+        extend_any(step, quads, n, 0)
+    elif step.n_before == 1:
+        extend_any(step, quads, n, 1)
+    elif step.n_before == 2:
+        extend_any(step, quads, n, 2)
+    else:
+        extend_any(step, quads, n, step.n_before)
+
+
+cdef inline void extend_any(const Step* step, const Quad* quads, i64 n, i32 n_before) noexcept nogil:
+    cdef const double* child = step.child
+    cdef double* deltas = step.deltas
+    cdef double* plane = step.plane if step.scale else NULL
+    cdef Lanes mu = all_lanes(step.mu), scale = all_lanes(step.scale), ending, chains
+    cdef i64 k, b, parent
+    for k in range(n):
+        parent, ending, chains = quads[k].parent, gather(child, quads[k].children), all_lanes(1)
+        for b in range(n_before):
+            chains = add(chains, mul(all_lanes(step.weights[b]), load(step.before[b] + parent)))
+        if n_before:
+            ending = mul(ending, chains)
+        increase(deltas + parent, mul(mu, ending))
+        if plane != NULL:
+            increase(plane + parent, mul(scale, ending))
+
+
+cdef void extend_short(const Step* step, const Quad* quads, i64 n) noexcept nogil:
+    """With a max_length, there is one sum for each length that may still grow."""
+    cdef Lanes scale = all_lanes(step.scale), child, ending, total
+    cdef i64 k, b, length, at
+    for k in range(n):
+        at = quads[k].parent * step.n_lengths
+        total = child = gather(step.child, quads[k].children)
+        for length in range(min(step.n_lengths, step.n_before)):
+            ending = all_lanes(0)
+            for b in range(step.n_before):
+                ending = add(ending, mul(all_lanes(step.weights[b]), load(step.before[b] + at + 4 * length)))
+            ending = mul(ending, child)
+            total = add(total, ending)
+            if step.scale and length + 1 < step.n_lengths:
+                increase(step.plane + at + 4 * length + 4, mul(scale, ending))
+        if step.scale:
+            increase(step.plane + at, mul(scale, child))
+        increase(step.deltas + quads[k].parent, mul(all_lanes(step.mu), total))
+
+
+cdef inline void smooth(
+    double* deltas, i64 n, const double* sigmas, const i32* columns, double floor
+) noexcept nogil:
+    """Multiply by σ where it is above the floor, and set the rest to 0."""
+    cdef Lanes sigma, floors = all_lanes(floor)
+    cdef i64 k
+    for k in range(0, n - 3, 4):
+        sigma = gather(sigmas, columns + k)
+        store(deltas + k, where_above(sigma, floors, mul(load(deltas + k), sigma)))
+    for k in range(n - n % 4, n):
+        deltas[k] = deltas[k] * sigmas[columns[k]] if sigmas[columns[k]] > floor else 0
+
+
+def fill(
+    Forest forest not None, const i64[::1] rows not None, TreeBlock block not None,
+    double[:, ::1] out not None, parameters, Smoothing smoothing=None,
+):
+    """Fill `out` with the rows against the block, or return False if that needs a narrower block."""
+    check_indices(rows, forest.n_trees)
+    check_tile(out, rows.shape[0], block.n_trees)
+    if block.positional:
+        raise ValueError("the partial tree kernel cannot use a positional block")
+    cdef bint smoothed = smoothing is not None
+    if smoothed:
+        smoothing.check(forest, rows, block)
+    cdef Sweep sweep = Sweep(block, parameters)
+    cdef const double* sigmas
+    cdef const i32* columns = NULL
+    cdef double floor = max(0, nextafter(smoothing.threshold, -1)) if smoothed else 0
+    cdef i64 row, x, k = 0
+    cdef i32 g, size
+    with nogil:
+        for row in range(rows.shape[0]):
+            start_row(&sweep.walk, sweep.arena, block, forest, rows[row])
+            for x in range(forest.starts[rows[row]], forest.starts[rows[row] + 1]):
+                g, size, sigmas = map_find(&block.group_of_key, forest.keys[x]), 0, NULL
+                if g >= 0:
+                    if smoothed and smoothing.row_offsets[k] >= 0:
+                        sigmas = &smoothing.table[smoothing.row_offsets[k]]
+                        columns = &smoothing.columns[block.groups[g].first]
+                    size = sweep.node(g, forest.arities[x], forest.parities[x], sigmas, columns, floor)
+                    if is_too_large(&sweep.walk, block):
+                        with gil:
+                            return False
+                finish_node(&sweep.walk, forest.parities[x], forest.arities[x], g, size)
+                k += 1
+            finish_row(&sweep.walk, block, &out[row, 0])
+    return True

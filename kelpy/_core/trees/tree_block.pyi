@@ -1,0 +1,6 @@
+from kelpy._core.trees.forest import Forest
+from kelpy._types import Indices, Numbers
+
+class TreeBlock:
+    def __init__(self, forest: Forest, trees: Indices, positional: bool) -> None: ...
+    def node_kinds(self) -> Numbers: ...
