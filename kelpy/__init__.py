@@ -6,8 +6,7 @@ The public interface is the names below, and the modules `kelpy.sklearn`, `kelpy
 from kelpy._errors import FormatError
 from kelpy.engine.index import Index
 from kelpy.io.reading import read
-from kelpy.io.specs import load_kernel
-from kelpy.kernels.algebra import (
+from kelpy.kernels.algebra.composition import (
     KernelMultiplication,
     LinearKernelCombination,
     NormalizationKernel,
@@ -16,9 +15,9 @@ from kelpy.kernels.algebra import (
 )
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Contribution, Explanation
-from kelpy.kernels.graphs import ShortestPathKernel, WeisfeilerLehmanKernel, WLSubtreeMapper
-from kelpy.kernels.latent import LatentSemanticKernel
-from kelpy.kernels.pairs import (
+from kelpy.kernels.graphs.base import ShortestPathKernel, WeisfeilerLehmanKernel, WLSubtreeMapper
+from kelpy.kernels.latent.kernel import LatentSemanticKernel
+from kelpy.kernels.pairs.formulas import (
     BestPairwiseAlignmentKernel,
     PairwiseProductKernel,
     PairwiseSumKernel,
@@ -26,14 +25,25 @@ from kelpy.kernels.pairs import (
     UncrossedPairwiseProductKernel,
     UncrossedPairwiseSumKernel,
 )
-from kelpy.kernels.proximity import vector_proximity, wordnet_proximity
-from kelpy.kernels.semantic import SemanticKernel
-from kelpy.kernels.sequences import RelationKernel, SequenceKernel
-from kelpy.kernels.sets import SetKernel
-from kelpy.kernels.similarity import CompositionalSimilarity, ExactSimilarity, LexicalSimilarity, words_of
-from kelpy.kernels.trees import PartialTreeKernel, SmoothedPartialTreeKernel, SubSetTreeKernel, SubTreeKernel
-from kelpy.kernels.vectors import LinearKernel
+from kelpy.kernels.pairs.sets import SetKernel
+from kelpy.kernels.sequences.subsequence import RelationKernel, SequenceKernel
+from kelpy.kernels.trees.base import (
+    PartialTreeKernel,
+    SmoothedPartialTreeKernel,
+    SubSetTreeKernel,
+    SubTreeKernel,
+)
+from kelpy.kernels.trees.similarity import (
+    CompositionalSimilarity,
+    ExactSimilarity,
+    LexicalSimilarity,
+    words_of,
+)
+from kelpy.kernels.vectors.linear import LinearKernel
+from kelpy.kernels.vectors.proximity import vector_proximity, wordnet_proximity
+from kelpy.kernels.vectors.semantic import SemanticKernel
 from kelpy.storage import pickles as _pickles
+from kelpy.storage.specs import load_kernel
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.dependencies import from_spacy
 from kelpy.structures.graph import Graph

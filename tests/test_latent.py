@@ -14,7 +14,7 @@ from scipy import sparse
 
 import kelpy
 from kelpy import LatentSemanticKernel
-from kelpy.kernels import low_rank
+from kelpy.kernels.latent import low_rank
 
 APPROXIMATIONS = ["greedy", "cholesky"]
 

@@ -9,7 +9,19 @@ from helpers import run_python
 import kelpy
 
 PACKAGE = Path(kelpy.__file__).parent
-LAYERS = ["_core", "_files", "structures", "engine", "kernels", "storage", "io", "sklearn", "dask", "plot", "cli"]
+LAYERS = [
+    "_core",
+    "_files",
+    "structures",
+    "engine",
+    "kernels",
+    "storage",
+    "io",
+    "sklearn",
+    "dask",
+    "plot",
+    "cli",
+]
 
 
 def rank(name):

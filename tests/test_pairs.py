@@ -10,7 +10,7 @@ from catalogue import BASE, CASES, base
 from helpers import assert_close
 
 import kelpy
-from kelpy.kernels import members
+from kelpy.kernels.pairs import members
 
 
 def test_members_that_repeat_by_content_are_evaluated_once(rng, shrink_tiles):

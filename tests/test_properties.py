@@ -14,7 +14,7 @@ from helpers import against_itself, assert_close
 import kelpy
 from kelpy import _simd
 from kelpy.kernels.parameters import built_in_classes
-from kelpy.structures.content import fingerprint
+from kelpy.storage.content import fingerprint
 
 
 def test_the_catalogue_has_every_public_kernel():

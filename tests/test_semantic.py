@@ -10,7 +10,7 @@ from helpers import assert_close
 from scipy import linalg, sparse
 
 import kelpy
-from kelpy.kernels.wordnet_folder import read_wordnet
+from kelpy.kernels.vectors.wordnet_folder import read_wordnet
 
 TERMS = ["car", "automobile", "truck", "doctor", "physician", "dog", "cat", "wolf", "banana", "the"]
 

@@ -12,7 +12,7 @@ from helpers import against_itself, assert_close
 
 import kelpy
 from kelpy import Relation
-from kelpy.kernels import sequence_plan
+from kelpy.kernels.sequences import sequence_plan
 
 # The last of each has sequences that its strategy hands to the lanes.
 PLANS = {

@@ -6,10 +6,10 @@ from argparse import Namespace
 from typing import Any
 
 from kelpy._errors import FormatError, suggestion
-from kelpy.io.specs import load_kernel, spec_types
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import defaults_of, spec_key
-from kelpy.kernels.similarity import LexicalSimilarity
+from kelpy.kernels.trees.similarity import LexicalSimilarity
+from kelpy.storage.specs import load_kernel, spec_types
 from kelpy.structures.word_vectors import WordVectors
 
 

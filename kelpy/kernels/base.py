@@ -19,8 +19,8 @@ from kelpy.engine.gram import checked_dtype, fill_array, paired_values, result_a
 from kelpy.engine.index import Index
 from kelpy.engine.threads import job
 from kelpy.kernels.parameters import Parameterized
+from kelpy.storage.content import fingerprint
 from kelpy.structures.collection import as_list, as_samples, count
-from kelpy.structures.content import fingerprint
 
 if TYPE_CHECKING:
     from kelpy.kernels.explanation import Explanation

@@ -13,6 +13,10 @@ from types import ModuleType
 MOVED = {
     "kelpy._core.interner": "kelpy._core.support.interner",
     "kelpy._core.vocabulary": "kelpy._core.support.vocabulary",
+    "kelpy.kernels.graph_features": "kelpy.kernels.graphs.weisfeiler_lehman",
+    "kelpy.kernels.semantic": "kelpy.kernels.vectors.semantic",
+    "kelpy.kernels.sets": "kelpy.kernels.pairs.sets",
+    "kelpy.kernels.similarity": "kelpy.kernels.trees.similarity",
 }
 
 

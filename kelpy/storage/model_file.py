@@ -10,9 +10,9 @@ from kelpy._errors import FormatError
 from kelpy._files.atomic import replacing
 from kelpy._memory import require_memory
 from kelpy._types import PathLike
-from kelpy.kernels.latent import LatentSemanticKernel, Projection
+from kelpy.kernels.latent.kernel import LatentSemanticKernel, Projection
 from kelpy.kernels.parameters import Parameterized, built_in_classes, is_built_in
-from kelpy.structures.content import Frozen, freeze, thaw
+from kelpy.storage.content import Frozen, freeze, thaw
 
 FORMAT, VERSION = "kelpy latent model", 1
 

@@ -16,7 +16,7 @@ from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.features import items_of, starts_of
-from kelpy.structures.content import freeze
+from kelpy.storage.content import freeze
 
 LARGEST_TABLE = 1 << 24  # base values that are kept for a whole call
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from kelpy import _checks
 from kelpy.kernels.parameters import Parameterized
-from kelpy.kernels.tree_encoding import TREE
+from kelpy.kernels.trees.walk import TREE
 from kelpy.structures.collection import as_samples
 from kelpy.structures.examples import select
 from kelpy.structures.word_vectors import WordVectors, split_word

@@ -14,7 +14,7 @@ from kelpy.engine.gram import paired_values
 from kelpy.engine.threads import job
 from kelpy.kernels.base import Kernel, checked_kernel
 from kelpy.kernels.features import DenseFeatures
-from kelpy.kernels.low_rank import Basis, PartialCholesky, exact_basis
+from kelpy.kernels.latent.low_rank import Basis, PartialCholesky, exact_basis
 from kelpy.kernels.transformer import Transformer
 from kelpy.structures.collection import as_samples, count, take
 
@@ -101,7 +101,7 @@ class LatentSemanticKernel(Transformer, Kernel):
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model, with its base kernel and its landmarks, to one file, without pickle."""
-        from kelpy.kernels import model_file
+        from kelpy.storage import model_file
 
         self._fitted()
         model_file.save(self, path)
@@ -109,7 +109,7 @@ class LatentSemanticKernel(Transformer, Kernel):
     @classmethod
     def load(cls, path: PathLike) -> LatentSemanticKernel:
         """Read a model that `save` wrote."""
-        from kelpy.kernels import model_file
+        from kelpy.storage import model_file
 
         return model_file.load(path)
 

@@ -15,9 +15,9 @@ from kelpy.engine.encoding import span
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.features import SparseFeatures
-from kelpy.kernels.similarity import NodeSimilarity
-from kelpy.kernels.smoothing import SmoothedTrees
-from kelpy.kernels.tree_encoding import TREE, FlatTrees, PartialRule, PartialTrees, SubsetTrees
+from kelpy.kernels.trees.similarity import NodeSimilarity
+from kelpy.kernels.trees.smoothing import SmoothedTrees
+from kelpy.kernels.trees.walk import TREE, FlatTrees, PartialRule, PartialTrees, SubsetTrees
 from kelpy.structures.examples import select
 from kelpy.structures.tree import abridged
 

@@ -14,10 +14,10 @@ from kelpy._types import Indices, Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.threads import Once, parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels import sequence_plan
 from kelpy.kernels.features import dense_loads, rows_of
-from kelpy.kernels.sequence_plan import Plan, Rule, highest_digits
-from kelpy.kernels.tokens import FlatSequences
+from kelpy.kernels.sequences import sequence_plan
+from kelpy.kernels.sequences.sequence_plan import Plan, Rule, highest_digits
+from kelpy.structures.flat.sequences import FlatSequences
 
 MOST_KEPT_FEATURES = 1 << 26  # values; beyond that, each tile extracts its own
 TILE_NANOSECONDS = 2e8  # for the lanes, which need many sequences to find four of one length

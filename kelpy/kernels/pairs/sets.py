@@ -13,7 +13,7 @@ from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import Kernel, checked_kernel
 from kelpy.kernels.features import starts_of
-from kelpy.kernels.members import MemberBlock, MemberEncoding, MemberKernel
+from kelpy.kernels.pairs.members import MemberBlock, MemberEncoding, MemberKernel
 from kelpy.structures.collection import as_list, as_samples
 from kelpy.structures.pair import Pair
 

@@ -21,8 +21,8 @@ from kelpy._core.support.runtime import checkpoint
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, Numbers, Vector
-from kelpy.kernels.similarity import OPERATORS, NodeSimilarity, Profile, is_marked_word, words_in
-from kelpy.kernels.tree_encoding import FlatTrees
+from kelpy.kernels.trees.similarity import OPERATORS, NodeSimilarity, Profile, is_marked_word, words_in
+from kelpy.kernels.trees.walk import FlatTrees
 
 KEY, LEMMA, TAG, HEAD, MODIFIER = range(5)
 MOST_KEPT_VALUES = 1 << 25  # in the vectors of all the nodes, for blocks to keep theirs

@@ -11,8 +11,8 @@ import numpy as np
 
 from kelpy import _checks
 from kelpy._errors import import_extra
-from kelpy.kernels.semantic import ordered_terms
-from kelpy.kernels.vectors import LinearKernel
+from kelpy.kernels.vectors.linear import LinearKernel
+from kelpy.kernels.vectors.semantic import ordered_terms
 from kelpy.structures.word_vectors import WordVectors, split_word
 
 _WORDNET_TAGS = {"n": "n", "v": "v", "j": "a", "a": "a", "r": "r"}
@@ -103,7 +103,7 @@ def _hypernyms(reader: Any, term: str) -> dict[Any, int]:
 def _wordnet(source: Any) -> Any:
     corpus = import_extra("nltk.corpus", "wordnet")
     if isinstance(source, str | os.PathLike):
-        from kelpy.kernels.wordnet_folder import read_wordnet
+        from kelpy.kernels.vectors.wordnet_folder import read_wordnet
 
         return read_wordnet(Path(source))
     if source is not None:

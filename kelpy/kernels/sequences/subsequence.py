@@ -9,13 +9,13 @@ import numpy as np
 from kelpy import _checks
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
-from kelpy.kernels.algebra import ProductEncoding, SumEncoding
+from kelpy.kernels.algebra.composition import ProductEncoding, SumEncoding
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.features import DenseFeatures
-from kelpy.kernels.sequence_encoding import SequenceEncoding
-from kelpy.kernels.sequence_plan import Rule
-from kelpy.kernels.tokens import SEQUENCE, FlatSequences
+from kelpy.kernels.sequences.encoding import SequenceEncoding
+from kelpy.kernels.sequences.sequence_plan import Rule
 from kelpy.structures.examples import Kind, Text, select
+from kelpy.structures.flat.sequences import SEQUENCE, FlatSequences
 from kelpy.structures.relation import Relation
 
 

@@ -12,7 +12,7 @@ from kelpy import _checks
 from kelpy._errors import SampleError
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.kernels.base import Kernel, checked_kernel
-from kelpy.kernels.members import MemberBlock, MemberEncoding, MemberKernel
+from kelpy.kernels.pairs.members import MemberBlock, MemberEncoding, MemberKernel
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import is_tree
 

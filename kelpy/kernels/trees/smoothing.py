@@ -15,9 +15,9 @@ from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.features import items_of
-from kelpy.kernels.node_scores import FunctionScores, VectorScores
-from kelpy.kernels.similarity import ExactSimilarity, NodeSimilarity
-from kelpy.kernels.tree_encoding import ColumnTrees, FlatTrees, PartialRule, TreeEncoding
+from kelpy.kernels.trees.node_scores import FunctionScores, VectorScores
+from kelpy.kernels.trees.similarity import ExactSimilarity, NodeSimilarity
+from kelpy.kernels.trees.walk import ColumnTrees, FlatTrees, PartialRule, TreeEncoding
 
 MOST_SIMILARITIES = 1 << 23  # in one table
 

@@ -15,7 +15,7 @@ from kelpy._types import Samples
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.features import DenseFeatures, SparseFeatures
-from kelpy.kernels.vectors import Vectors, csr_rows, read_vectors
+from kelpy.kernels.vectors.linear import Vectors, csr_rows, read_vectors
 from kelpy.structures.collection import count
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kelpy._types import Numbers
-from kelpy.kernels.tokens import FlatSequences
+from kelpy.structures.flat.sequences import FlatSequences
 
 # Nanoseconds on one core with AVX2. Only their ratios matter.
 LANES_CELL, LANES_LENGTH, LANES_PAIR = 0.15, 0.11, 12.0

@@ -10,7 +10,7 @@ from kelpy.engine.threads import job
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.features import SparseFeatures
-from kelpy.kernels.graph_features import (
+from kelpy.kernels.graphs.weisfeiler_lehman import (
     FlatGraphs,
     Numbering,
     WeisfeilerLehmanFeatures,

@@ -1,0 +1,5 @@
+"""The kernels on sequences."""
+
+from kelpy.kernels.sequences.subsequence import RelationKernel, SequenceKernel
+
+__all__ = ["RelationKernel", "SequenceKernel"]

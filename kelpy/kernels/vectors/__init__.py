@@ -1,0 +1,5 @@
+"""The kernels on vectors."""
+
+from kelpy.kernels.vectors.linear import LinearKernel
+
+__all__ = ["LinearKernel"]
