@@ -158,7 +158,7 @@ def test_shape(name):
     if SANITIZED and name == work_beyond_memory_is_refused.__name__:
         pytest.skip("it needs the cap on memory")
     environment = os.environ | {"OMP_NUM_THREADS": "2", "MALLOC_ARENA_MAX": "2"}
-    code = "import test_extremes; test_extremes.run_capped(sys.argv[1])"
+    code = "from kernels import test_extremes; test_extremes.run_capped(sys.argv[1])"
     assert run_python(code, name, env=environment) == "held"
 
 

@@ -70,7 +70,7 @@ def test_it_resumes_after_ctrl_c_and_keeps_the_old_result_until_then(path):
 def test_it_resumes_after_a_kill(path):
     code = """
         import time
-        from test_gram_file import Fuse, X, gram_file
+        from engine.test_gram_file import Fuse, X, gram_file
         gram_file.SECONDS_BETWEEN_RECORDS, kernel = 0, Fuse()
         kernel.length, kernel.blow = 15_000, lambda: (print("midway", flush=True), time.sleep(200))
         kernel.gram(X, out=sys.argv[1], n_jobs=1)
@@ -89,7 +89,7 @@ def test_it_resumes_after_a_kill(path):
 def test_it_resumes_after_the_disk_refuses_a_write(path):
     code = """
         import resource
-        from test_gram_file import Fuse, X
+        from engine.test_gram_file import Fuse, X
         kernel = Fuse()
         kernel.length, kernel.blow = 15_000, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
         try:
