@@ -9,7 +9,7 @@ from kelpy._errors import import_extra
 from kelpy._types import Indices, Matrix, Vector
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.latent.low_rank import leading_eigenpairs
-from kelpy.structures.tree import Tree
+from kelpy.structures.tree import Tree, flat_form
 from kelpy.structures.tree_drawing import MOST_NODES_DRAWN, lay_out
 
 __all__ = ["embedding", "explanation", "gram"]
@@ -87,7 +87,7 @@ def explanation(parts: Explanation, *, axes: Any = None) -> Any:
         )
     if (largest := max(tree.n_nodes for tree in parts.trees)) > MOST_NODES_DRAWN:
         raise ValueError(f"a tree of {largest:,} nodes is too large to draw: print the explanation instead")
-    layouts = [lay_out(*tree._flatten()) for tree in parts.trees]
+    layouts = [lay_out(*flat_form(tree)) for tree in parts.trees]
     heights = [max(layout.depths) + 1 for layout in layouts]
     width = min(200, max(layout.width for layout in layouts) * 0.08 + 1.4)
     if axes is None:
@@ -103,7 +103,7 @@ def explanation(parts: Explanation, *, axes: Any = None) -> Any:
 
 
 def _draw_tree(ax: Any, tree: Tree, shares: Vector, scale: Any, width: float) -> None:
-    labels, arities = tree._flatten()
+    labels, arities = flat_form(tree)
     layout = lay_out(labels, arities)
     for label, x, depth, parent, share in zip(labels, *layout[:3], shares, strict=True):
         if parent >= 0:

@@ -7,7 +7,7 @@ from kelpy import _checks
 from kelpy._core.parsers import brackets
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
-from kelpy.structures.tree import Tree, from_flat, from_lists
+from kelpy.structures.tree import Tree, flat_form, from_flat, from_lists
 
 # The category in NP-SBJ-1 or NP=2. Labels such as -LRB- start with the separator, and stay whole.
 _CATEGORY = re.compile(r"[^-=]+(?=[-=].)")
@@ -27,7 +27,7 @@ def read(source: Source, *, keep_traces: bool = True, keep_function_tags: bool =
 
 def _without_traces(tree: Tree) -> Tree:
     """Drop the -NONE- subtrees, and the nodes that held nothing else. The root always stays."""
-    labels, arities = tree._flatten()
+    labels, arities = flat_form(tree)
     kept: list[tuple[str, int]] = []
     sizes: list[int] = []  # of the kept part of each subtree whose parent is still to come
     for label, arity in zip(labels, memoryview(arities).cast("i"), strict=True):
@@ -43,7 +43,7 @@ def _without_traces(tree: Tree) -> Tree:
 
 
 def _without_function_tags(tree: Tree) -> Tree:
-    labels, arities = tree._flatten()
+    labels, arities = flat_form(tree)
     plain = (
         sys.intern(category[0]) if arity and (category := _CATEGORY.match(label)) else label
         for label, arity in zip(labels, memoryview(arities).cast("i"), strict=True)

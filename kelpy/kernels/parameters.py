@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from kelpy._errors import suggestion
-from kelpy.structures.word_vectors import WordVectors
+from kelpy.structures.word_vectors import WordVectors, source_of
 
 # A parameter's key in a spec is its name in camel case, except for these.
 _SPEC_KEYS = {
@@ -138,8 +138,8 @@ def brief(value: Any) -> str:
 def _spec_value(name: str, value: Any) -> Any:
     if isinstance(value, Parameterized):
         return value.to_spec()
-    if isinstance(value, WordVectors) and value._source is not None:
-        path, encoding = value._source
+    if isinstance(value, WordVectors) and (source := source_of(value)):
+        path, encoding = source
         return {"type": "wordspace", "matrixPath": path} | ({"encoding": encoding} if encoding else {})
     if isinstance(value, list | tuple | np.ndarray):
         return [_spec_value(name, item) for item in value]

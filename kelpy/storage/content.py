@@ -22,7 +22,7 @@ from kelpy.structures.examples import Text
 from kelpy.structures.graph import Graph, as_graph, is_graph
 from kelpy.structures.pair import Pair
 from kelpy.structures.relation import Relation
-from kelpy.structures.tree import Tree, as_tree, from_flat, is_tree
+from kelpy.structures.tree import Tree, as_tree, flat_form, from_flat, is_tree
 from kelpy.structures.word_vectors import WordVectors
 
 Frozen = Hashable  # None, a str, bytes, or a tuple that starts with a tag
@@ -46,7 +46,7 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -
     if not (convert or type(value) in _PLAIN_TYPES or hasattr(value, "tocsr")):
         return unknown(value)
     if isinstance(value, Tree) or is_tree(value):
-        labels, arities = as_tree(value)._flatten()
+        labels, arities = flat_form(as_tree(value))
         return "tree", _little_endian(arities), *labels
     if isinstance(value, str):
         return ("text", str(value)) if isinstance(value, Text) else str(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -180,6 +180,29 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} {'directed ' * self._directed}edges>"
+
+
+class Arcs(NamedTuple):
+    """Some graphs' arcs, graph after graph and node after node. An undirected edge is two arcs."""
+
+    degrees: Numbers  # the number of arcs that leave each node
+    targets: Numbers  # each counted from its graph's first node
+    weights: Vector | None  # None if they are all 1
+
+
+def joined_arcs(graphs: Sequence[Graph]) -> Arcs:
+    none = np.empty(0, np.int32)
+    degrees = np.concatenate([none, *(graph._degrees for graph in graphs)])
+    targets = np.concatenate([none, *(graph._targets for graph in graphs)])
+    if all(graph._weights is None for graph in graphs):
+        return Arcs(degrees, targets, None)
+    weights = [np.ones(len(graph._targets)) if graph._weights is None else graph._weights for graph in graphs]
+    return Arcs(degrees, targets, np.concatenate(weights))
+
+
+def arc_labels_of(graph: Graph) -> tuple[str, ...]:
+    """A label for each arc, in the order of `Arcs`."""
+    return graph._arc_labels or (UNLABELLED,) * len(graph._targets)
 
 
 def is_graph(sample: object) -> bool:

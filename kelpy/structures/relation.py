@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 _TOKEN = re.compile(r"</?[eE][12]>|\w+|[^\w\s]")
 _TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")
@@ -61,10 +61,29 @@ class Relation:
         start1, stop1, start2, stop2 = (places[tag][0] for tag in _TAGS)
         return cls(tokens, (start1, stop1), (start2, stop2))
 
-    def _parts(self) -> tuple[Sequence[Any], Any, Sequence[Any], Any, Sequence[Any]]:
-        """Fore, the earlier entity, between, the later entity, after."""
-        spans, entities = [self.first_span, self.second_span], self.entities or ("<entity>", "<entity>")
-        if spans[0] > spans[1]:
-            spans, entities = spans[::-1], (entities[1], entities[0])
-        (a, b), (c, d) = spans
-        return self.tokens[:a], entities[0], self.tokens[b:c], entities[1], self.tokens[d:]
+
+class Segments(NamedTuple):
+    """A relation's sentence, cut at its entities."""
+
+    fore: Sequence[Any]
+    earlier_entity: Any
+    between: Sequence[Any]
+    later_entity: Any
+    after: Sequence[Any]
+
+
+def segments_of(relation: Relation) -> Segments:
+    spans = [relation.first_span, relation.second_span]
+    entities = list(relation.entities or ("<entity>", "<entity>"))
+    if spans[0] > spans[1]:
+        spans.reverse()
+        entities.reverse()
+    (earlier_start, earlier_stop), (later_start, later_stop) = spans
+    tokens = relation.tokens
+    return Segments(
+        fore=tokens[:earlier_start],
+        earlier_entity=entities[0],
+        between=tokens[earlier_stop:later_start],
+        later_entity=entities[1],
+        after=tokens[later_stop:],
+    )

@@ -131,6 +131,10 @@ class Tree:
         return from_flat, self._flatten()
 
 
+def flat_form(tree: Tree) -> Flat:
+    return tree._flatten()
+
+
 def from_flat(labels: tuple[str, ...], arities: bytes) -> Tree:
     tree = Tree.__new__(Tree)
     tree._flat, tree._children, tree._label, tree._n_nodes = (labels, arities), None, labels[-1], len(labels)

@@ -70,13 +70,6 @@ class WordVectors:
     def matrix(self) -> NDArray[np.float32]:
         return self._matrix
 
-    def _find(self, word: str) -> int:
-        """The row for ``lemma::pos``, else for the lemma, else for the lower-case lemma; or -1."""
-        for spelling in _spellings(word):
-            if (row := self._rows.get(spelling)) is not None:
-                return row
-        return -1
-
     def __len__(self) -> int:
         return len(self._words)
 
@@ -94,6 +87,19 @@ class WordVectors:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self._words, self._matrix, self._source)
+
+
+def row_of(vectors: WordVectors, word: str) -> int:
+    """The row for ``lemma::pos``, else for the lemma, else for the lower-case lemma; or -1."""
+    for spelling in _spellings(word):
+        if (row := vectors._rows.get(spelling)) is not None:
+            return row
+    return -1
+
+
+def source_of(vectors: WordVectors) -> tuple[str, str | None] | None:
+    """The path and encoding of the file that holds just these vectors, if there is one."""
+    return vectors._source
 
 
 def split_word(word: str) -> tuple[str, str | None]:

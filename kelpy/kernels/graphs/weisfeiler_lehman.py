@@ -21,7 +21,7 @@ from kelpy.engine.threads import Once, parallel_map
 from kelpy.engine.tiles import cut
 from kelpy.kernels.features import Csr, SparseFeatures, stack_rows, starts_of, without_private
 from kelpy.structures.examples import Kind, select
-from kelpy.structures.graph import UNLABELLED, as_graph, is_graph
+from kelpy.structures.graph import arc_labels_of, as_graph, is_graph, joined_arcs
 
 GRAPH = Kind("graph", is_graph, as_graph)
 
@@ -57,25 +57,16 @@ class FlatGraphs(NamedTuple):
         with_edge_labels: bool = False,
     ) -> FlatGraphs:
         graphs = select(samples, representation, GRAPH)
-        numbers, starts = labels.add_all([graph._labels for graph in graphs])
-        arc_starts = starts_of(_joined([graph._degrees for graph in graphs], np.int32))
-        targets, arc_labels, weights = _joined([graph._targets for graph in graphs], np.int32), None, None
-        if with_edge_labels:
-            arc_labels = labels.add_all([g._arc_labels or (UNLABELLED,) * len(g._targets) for g in graphs])[0]
-        if any(graph._weights is not None for graph in graphs):
-            weights = _joined(
-                [np.ones(len(g._targets)) if g._weights is None else g._weights for g in graphs], float
-            )
-        rows = GraphRows(starts, arc_starts, targets, numbers, arc_labels, weights)
+        numbers, starts = labels.add_all([graph.node_labels for graph in graphs])
+        arcs = joined_arcs(graphs)
+        arc_starts = starts_of(arcs.degrees)
+        arc_labels = labels.add_all(map(arc_labels_of, graphs))[0] if with_edge_labels else None
+        rows = GraphRows(starts, arc_starts, arcs.targets, numbers, arc_labels, arcs.weights)
         return cls(rows, starts, numbers, np.diff(starts + arc_starts[starts]))
 
     def parts(self) -> list[slice]:
         """Ranges of graphs, for threads that take time in proportion to size."""
         return cut(self.sizes / 200_000)
-
-
-def _joined(arrays: list[Any], dtype: Any) -> Any:
-    return np.concatenate([np.empty(0, dtype), *arrays])
 
 
 class WeisfeilerLehmanFeatures(SparseFeatures):

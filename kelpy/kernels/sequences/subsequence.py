@@ -16,7 +16,7 @@ from kelpy.kernels.sequences.encoding import SequenceEncoding
 from kelpy.kernels.sequences.sequence_plan import Rule
 from kelpy.structures.examples import Kind, Text, select
 from kelpy.structures.flat.sequences import SEQUENCE, FlatSequences
-from kelpy.structures.relation import Relation
+from kelpy.structures.relation import Relation, segments_of
 
 
 class SequenceKernel(Kernel):
@@ -91,7 +91,7 @@ class _Relations(Encoding):
     ) -> None:
         self.texts: dict[str, FlatSequences] = {}
         self.pieces: dict[tuple[str, Rule], SequenceEncoding] = {}
-        parts = [relation._parts() for relation in relations]
+        parts = [segments_of(relation) for relation in relations]
         split: dict[str, list[Any]] = {
             "fore": [part[0][::-1] for part in parts],  # spans count from the entity outwards
             "first": [[part[1]] for part in parts],

@@ -23,6 +23,7 @@ from kelpy._memory import require_memory
 from kelpy._types import Matrix, Numbers, Vector
 from kelpy.kernels.trees.similarity import OPERATORS, NodeSimilarity, Profile, is_marked_word, words_in
 from kelpy.kernels.trees.walk import FlatTrees
+from kelpy.structures.word_vectors import row_of
 
 KEY, LEMMA, TAG, HEAD, MODIFIER = range(5)
 MOST_KEPT_VALUES = 1 << 25  # in the vectors of all the nodes, for blocks to keep theirs
@@ -76,7 +77,7 @@ class VectorScores:
         words = {
             word for kind in kinds.tolist() for word in words_in(labels.lookup(kind // 2), bool(kind % 2))
         }
-        known = sum(self.vectors._find(word) >= 0 for word in words)
+        known = sum(row_of(self.vectors, word) >= 0 for word in words)
         # A sentence or two, as in a query, may well have no known word.
         if len(words) >= fewest and known < 0.05 * len(words):
             warnings.warn(

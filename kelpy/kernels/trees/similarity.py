@@ -9,7 +9,8 @@ from kelpy.kernels.parameters import Parameterized
 from kelpy.kernels.trees.walk import TREE
 from kelpy.structures.collection import as_samples
 from kelpy.structures.examples import select
-from kelpy.structures.word_vectors import WordVectors, split_word
+from kelpy.structures.tree import flat_form
+from kelpy.structures.word_vectors import WordVectors, row_of, split_word
 
 OPERATORS = ("sum", "product", "dilation")  # in the order of word_space.pyx
 
@@ -119,7 +120,7 @@ class CompositionalSimilarity(NodeSimilarity):
             smoothed = is_word and self.smooth_words
             return _word_profile(label, self.vectors, self.same_pos, False) if smoothed else None
         relation, *words = composed.groups()
-        rows = [row for word in words if (row := self.vectors._find(word)) >= 0]
+        rows = [row for word in words if (row := row_of(self.vectors, word)) >= 0]
         tags = tuple(split_word(word)[1] for word in words) if self.same_pos else None
         group = ("composed", tags, relation if self.same_relation else None)
         return Profile(group, head=rows[0], modifier=rows[-1]) if rows else None
@@ -127,7 +128,7 @@ class CompositionalSimilarity(NodeSimilarity):
 
 def _word_profile(label: str, vectors: WordVectors, same_pos: bool, ignore_pos: bool) -> Profile | None:
     lemma, tag = split_word(label.removeprefix("LEX##"))
-    row, tag = vectors._find(label), tag if same_pos else None
+    row, tag = row_of(vectors, label), tag if same_pos else None
     if ignore_pos:  # equal lemmas cross the parts of speech, so all the words are one group
         return Profile(("word",), lemma, tag, row)
     return Profile(("word", tag), head=row) if row >= 0 else None
@@ -156,7 +157,7 @@ def words_of(samples: Any, representation: str | None = None) -> set[str]:
     """The words in a collection's trees, for ``WordVectors.read(path, words=...)``."""
     nodes: set[tuple[str, bool]] = set()
     for tree in select(as_samples(samples), representation, TREE):
-        labels, arities = tree._flatten()
+        labels, arities = flat_form(tree)
         is_word = list(map(is_marked_word, labels))
         if not any(is_word):
             is_word = [arity == 0 for arity in memoryview(arities).cast("i")]

@@ -17,7 +17,7 @@ from kelpy._core.trees.tree_pair import TreePair
 from kelpy._types import Indices, Matrix, Numbers, Samples, Vector
 from kelpy.engine.encoding import Encoding, loads_of, span
 from kelpy.structures.examples import Kind, Text, select
-from kelpy.structures.tree import Tree, as_tree, is_tree
+from kelpy.structures.tree import Tree, as_tree, flat_form, is_tree
 
 # λ, μ, the terminal factor and the longest child subsequence.
 PartialRule = tuple[float, float, float, int]
@@ -46,7 +46,7 @@ class FlatTrees(NamedTuple):
     @classmethod
     def read(cls, samples: Samples, representation: str | None, reference: Vocabulary | None) -> FlatTrees:
         trees: list[Tree] = select(samples, representation, TREE)
-        flat, vocabulary = [tree._flatten() for tree in trees], Vocabulary(reference)
+        flat, vocabulary = [flat_form(tree) for tree in trees], Vocabulary(reference)
         labels, starts = vocabulary.add_all([labels for labels, _ in flat])
         return cls(
             starts, np.frombuffer(b"".join([arities for _, arities in flat]), np.int32), labels, vocabulary

@@ -13,7 +13,7 @@ from kelpy import _checks
 from kelpy._errors import import_extra
 from kelpy.kernels.vectors.linear import LinearKernel
 from kelpy.kernels.vectors.semantic import ordered_terms
-from kelpy.structures.word_vectors import WordVectors, split_word
+from kelpy.structures.word_vectors import WordVectors, row_of, split_word
 
 _WORDNET_TAGS = {"n": "n", "v": "v", "j": "a", "a": "a", "r": "r"}
 
@@ -31,7 +31,7 @@ def vector_proximity(
     lowest = _checks.real("threshold", threshold, 0, 1)
     if not isinstance(vectors, WordVectors):
         raise TypeError(f"vectors must be WordVectors, not {type(vectors).__name__}")
-    rows = np.array([vectors._find(name) for name in names], np.int64)
+    rows = np.array([row_of(vectors, name) for name in names], np.int64)
     known = np.flatnonzero(rows >= 0)
     _warn_if_unknown(len(known), names, "have a vector")
     points = vectors.matrix[rows[known]]
