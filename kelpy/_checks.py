@@ -7,29 +7,33 @@ from typing import Any
 
 import numpy as np
 
+from kelpy._errors import InvalidValueError
+
 
 def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     if not (_is_finite(value) and low <= value <= high):
         bounds = f" from {low:g} to {high:g}" if high < math.inf else f" of at least {low:g}"
-        raise ValueError(f"{name} must be a finite number{bounds if low > -math.inf else ''}, not {value!r}")
+        raise InvalidValueError(
+            f"{name} must be a finite number{bounds if low > -math.inf else ''}, not {value!r}"
+        )
     return float(value)
 
 
 def positive(name: str, value: Any) -> float:
     if not (_is_finite(value) and value > 0):
-        raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
+        raise InvalidValueError(f"{name} must be a finite number above 0, not {value!r}")
     return float(value)
 
 
 def decay(name: str, value: Any) -> float:
     if not (_is_finite(value) and 0 < value <= 1):
-        raise ValueError(f"{name} must be a number in (0, 1], not {value!r}")
+        raise InvalidValueError(f"{name} must be a number in (0, 1], not {value!r}")
     return float(value)
 
 
 def whole(name: str, value: Any, low: int) -> int:
     if not (_is_finite(value) and value == int(value) and value >= low):
-        raise ValueError(f"{name} must be a whole number of at least {low}, not {value!r}")
+        raise InvalidValueError(f"{name} must be a whole number of at least {low}, not {value!r}")
     return int(value)
 
 
@@ -41,13 +45,13 @@ def length_limit(name: str, value: Any) -> int:
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_ | int) or value not in (0, 1):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
+        raise InvalidValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def choice(name: str, value: Any, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+        raise InvalidValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
     return value
 
 

@@ -1,4 +1,4 @@
-"""The errors that say where in the user's input a fault lies."""
+"""The errors that blame the user's input, and say where in it the fault lies."""
 
 import difflib
 import importlib
@@ -7,7 +7,23 @@ from collections.abc import Iterable
 from types import ModuleType
 
 
-class FormatError(ValueError):
+class InputError(Exception):
+    """A fault in what the user gave us. Any other exception is a bug of ours, and keeps its traceback."""
+
+
+class InvalidValueError(InputError, ValueError):
+    """An argument with a wrong value."""
+
+
+class InvalidTypeError(InputError, TypeError):
+    """An argument of a wrong type."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class FormatError(InputError, ValueError):
     """A malformed file. `path`, `line` (from 1, or None) and `cause` say where and why."""
 
     __module__ = "kelpy"
@@ -20,7 +36,7 @@ class FormatError(ValueError):
         return f"{self.path}{'' if self.line is None else f', line {self.line}'}: {self.cause}"
 
 
-class SampleFault(Exception):
+class SampleFault(InputError):
     """A fault in the sample at `position`. A kernel on pairs or sets renumbers it for its own samples."""
 
     def __init__(self, position: int, cause: str, side: str = "") -> None:
@@ -42,7 +58,7 @@ class SampleOverflow(SampleFault, OverflowError):
 OVERFLOW_REMEDY = "lower lam (λ), or for vectors and polynomials, the scale of the features or the degree"
 
 
-class ValueOverflow(OverflowError):
+class ValueOverflow(InputError, OverflowError):
     """The value of the samples `row` and `column` does not fit; if `value` is finite, it is float32."""
 
     def __init__(self, row: int, column: int, value: float) -> None:
@@ -69,7 +85,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(
+        raise MissingExtraError(
             f"this needs {module}, which comes with the {extra!r} extra, kelpy[{extra}]: "
             f'in the kelpy folder, run pip install ".[{extra}]"'
         ) from error

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kelpy import _checks
-from kelpy._errors import SampleFault, ValueOverflow, import_extra
+from kelpy._errors import InvalidValueError, SampleFault, ValueOverflow, import_extra
 from kelpy._types import Samples
 from kelpy.engine.gram import checked_dtype
 from kelpy.kernels.base import Kernel, checked_kernel
@@ -39,7 +39,7 @@ def gram(
         _checks.whole("chunks", size, 1) for size in (chunks if isinstance(chunks, tuple) else [chunks] * 2)
     ]
     if len(sizes) != 2 or (symmetric and sizes[0] != sizes[1]):
-        raise ValueError(f"chunks must be a number or, with Y, (rows, columns), not {chunks!r}")
+        raise InvalidValueError(f"chunks must be a number or, with Y, (rows, columns), not {chunks!r}")
     checked_kernel("kernel", kernel)._encode([], None)  # a bad parameter is refused now, and not on a worker
     token = uuid.uuid4().hex
     name, kernel_key = f"gram-{token}", f"kernel-{token}"

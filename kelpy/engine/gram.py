@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kelpy._core.matrix import tiles
-from kelpy._errors import OVERFLOW_REMEDY, SampleOverflow
+from kelpy._errors import OVERFLOW_REMEDY, InvalidTypeError, InvalidValueError, SampleOverflow
 from kelpy._memory import WORTH_CHECKING, require_memory
 from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
@@ -28,7 +28,7 @@ def checked_dtype(dtype: DTypeLike) -> np.dtype[Any]:
             return checked
     except TypeError:
         pass
-    raise ValueError(f"dtype must be float64 or float32, not {dtype!r}")
+    raise InvalidValueError(f"dtype must be float64 or float32, not {dtype!r}")
 
 
 def result_array(shape: tuple[int, int], dtype: DTypeLike, out: Any) -> NDArray[Any]:
@@ -39,15 +39,17 @@ def result_array(shape: tuple[int, int], dtype: DTypeLike, out: Any) -> NDArray[
             require_memory(size, f"a {shape[0]:,} x {shape[1]:,} matrix of {dtype}", WAYS_OUT)
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array or the path of a .npy file, not {type(out).__name__}")
+        raise InvalidTypeError(
+            f"out must be a NumPy array or the path of a .npy file, not {type(out).__name__}"
+        )
     if out.shape != shape:
-        raise ValueError(f"out must have the shape {shape}, not {out.shape}")
+        raise InvalidValueError(f"out must have the shape {shape}, not {out.shape}")
     if out.dtype not in (dtype, np.float32):
-        raise ValueError(
+        raise InvalidValueError(
             f"out must have the dtype {dtype}{' or float32' * (dtype != np.float32)}: {out.dtype}"
         )
     if not (out.flags.writeable and out.flags.aligned):
-        raise ValueError("out must be writeable and aligned")
+        raise InvalidValueError("out must be writeable and aligned")
     return out
 
 

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kelpy._errors import FormatError
+from kelpy._errors import FormatError, InvalidValueError
 from kelpy._files.atomic import replacing
 from kelpy._memory import format_bytes
 from kelpy._types import Matrix, PathLike
@@ -33,7 +33,7 @@ SECONDS_BETWEEN_RECORDS = 0.5
 
 def checked_path(out: PathLike) -> str:
     if not os.fspath(out).lower().endswith(".npy"):
-        raise ValueError(f"out must be an array or the path of a .npy file, not {os.fspath(out)!r}")
+        raise InvalidValueError(f"out must be an array or the path of a .npy file, not {os.fspath(out)!r}")
     if os.path.isdir(out):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(out))
     if not os.path.isdir(folder := os.path.dirname(os.path.realpath(out))):

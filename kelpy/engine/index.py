@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from kelpy import _checks
 from kelpy._core.matrix import nearest
-from kelpy._errors import OVERFLOW_REMEDY, SampleOverflow
+from kelpy._errors import OVERFLOW_REMEDY, InvalidValueError, SampleOverflow
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Samples
 from kelpy.engine.encoding import Encoder, Encoding
@@ -112,11 +112,11 @@ class Index:
         """`gram(X) @ weights`, a tile at a time. `weights` is a vector or a matrix, with len(Y) rows."""
         samples, weights = as_samples(X), np.asarray(weights, np.float64)
         if weights.ndim not in (1, 2) or len(weights) != len(self):
-            raise ValueError(
+            raise InvalidValueError(
                 f"weights must have the shape ({len(self)},) or ({len(self)}, k): {weights.shape}"
             )
         if not np.isfinite(weights).all():
-            raise ValueError("weights must be finite")
+            raise InvalidValueError("weights must be finite")
         shape = (count(samples), *weights.shape[1:])
         require_memory(8 * np.prod(shape, dtype=float), "the product", "pass fewer queries at a time")
         result = np.zeros(shape)

@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from kelpy._core.support import runtime
+from kelpy._errors import InvalidValueError
 from kelpy.engine.blas import one_blas_thread
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ def job(n_jobs: int | None) -> Iterator[None]:
     None keeps the setting of an enclosing call. Overflow is checked on results, so NumPy need not warn.
     """
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0):
-        raise ValueError(
+        raise InvalidValueError(
             f"n_jobs must be None, a positive whole number, or -1 for every core, not {n_jobs!r}"
         )
     enclosing = _this_thread.n_jobs

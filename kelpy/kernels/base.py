@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kelpy._core.support.runtime import checkpoint
-from kelpy._errors import SampleError
+from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._types import Indices, Matrix, PathLike, Samples, Vector
 from kelpy.engine.encoding import Encoding, encode_both
 from kelpy.engine.gram import checked_dtype, fill_array, paired_values, result_array
@@ -34,7 +34,7 @@ class Kernel(Parameterized):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.value is not Kernel.value and cls._encode is not Kernel._encode:
-            raise TypeError(
+            raise InvalidTypeError(
                 f"{cls.__name__} cannot override value, which a built-in kernel's gram never calls: "
                 "subclass kelpy.Kernel, and hold the other kernel as a parameter"
             )
@@ -96,7 +96,7 @@ class Kernel(Parameterized):
         """K(X[i], Y[i]) for each i."""
         rows, columns = as_samples(X), None if Y is X else as_samples(Y, "Y")
         if columns is not None and count(rows) != count(columns):
-            raise ValueError(
+            raise InvalidValueError(
                 f"X and Y must be equally long, but have {count(rows)} and {count(columns)} samples"
             )
         with job(n_jobs):
@@ -113,7 +113,7 @@ class Kernel(Parameterized):
             return self._explain(x, y)
 
     def _explain(self, x: Any, y: Any) -> Explanation:
-        raise TypeError(
+        raise InvalidTypeError(
             f"{type(self).__name__} cannot explain its values; the tree, graph and linear kernels can, "
             "normalized or summed too"
         )
@@ -121,7 +121,7 @@ class Kernel(Parameterized):
     def _encode(self, samples: Samples, reference: Any) -> Encoding:
         """Check the parameters and the samples, and encode them: see `kelpy.engine.encoding`."""
         if type(self).value is Kernel.value:
-            raise TypeError(f"{type(self).__name__} must define value(self, x, y)")
+            raise InvalidTypeError(f"{type(self).__name__} must define value(self, x, y)")
         return _ValueEncoding(self, as_list(samples))
 
     def _fit_latent(self, samples: Samples) -> None:
@@ -171,7 +171,7 @@ def _algebra() -> Any:
 
 def checked_kernel(name: str, kernel: Any) -> Kernel:
     if not isinstance(kernel, Kernel):
-        raise TypeError(f"{name} must be a kernel, such as kelpy.LinearKernel(), not {kernel!r}")
+        raise InvalidTypeError(f"{name} must be a kernel, such as kelpy.LinearKernel(), not {kernel!r}")
     return kernel
 
 

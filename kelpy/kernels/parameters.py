@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from kelpy._errors import suggestion
+from kelpy._errors import InvalidValueError, suggestion
 from kelpy.structures.word_vectors import WordVectors, source_of
 
 # A parameter's key in a spec is its name in camel case, except for these.
@@ -53,7 +53,9 @@ class Parameterized:
         for key, value in sorted(params.items(), key=lambda item: item[0].count("__")):
             known = self.get_params()
             if key not in known:
-                raise ValueError(f"{type(self).__name__} has no parameter {key!r}: {suggestion(key, known)}")
+                raise InvalidValueError(
+                    f"{type(self).__name__} has no parameter {key!r}: {suggestion(key, known)}"
+                )
             owner, _, name = key.rpartition("__")
             if name.isdigit():
                 items = list(known[owner])
@@ -80,7 +82,7 @@ class Parameterized:
     def to_spec(self) -> dict[str, Any]:
         """KeLP's JSON for this object, as a dict, which `kelpy.load_kernel` reads."""
         if self._spec_type is None or not is_built_in(type(self)):
-            raise ValueError(f"{type(self).__name__} has no spec: {self._why_no_spec()}")
+            raise InvalidValueError(f"{type(self).__name__} has no spec: {self._why_no_spec()}")
         spec: dict[str, Any] = {self._spec_type_key: self._spec_type}
         for name, default in defaults_of(type(self)).items():
             value, key = getattr(self, name), spec_key(type(self), name)
@@ -146,7 +148,7 @@ def _spec_value(name: str, value: Any) -> Any:
     if value is None or isinstance(value, str | int | float | np.generic):
         return value.item() if isinstance(value, np.generic) else value
     if callable(value):
-        raise ValueError(f"this kernel has no spec, because its {name} is a function")
-    raise ValueError(
+        raise InvalidValueError(f"this kernel has no spec, because its {name} is a function")
+    raise InvalidValueError(
         "this kernel has no spec, which names a file: use WordVectors.read(path), without words="
     )

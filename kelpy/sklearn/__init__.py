@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kelpy import _checks
-from kelpy._errors import import_extra
+from kelpy._errors import InvalidValueError, import_extra
 from kelpy._types import Matrix, Samples, Vector
 from kelpy.engine.threads import job, parallel_map
 from kelpy.kernels.base import Kernel, checked_kernel
@@ -71,9 +71,11 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
         if count(samples) != len(labels):
-            raise ValueError(f"there are {count(samples)} samples, but {len(labels)} labels")
+            raise InvalidValueError(f"there are {count(samples)} samples, but {len(labels)} labels")
         if len(classes) < 2:
-            raise ValueError(f"a classifier needs two classes or more, but the labels are {classes.tolist()}")
+            raise InvalidValueError(
+                f"a classifier needs two classes or more, but the labels are {classes.tolist()}"
+            )
         with job(self.n_jobs):
             kernel = _fitted_copy(self.kernel, samples)
             gram = kernel.gram(samples)

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from kelpy._core.trees.forest import Forest
+from kelpy._errors import InvalidValueError
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Text
 from kelpy.structures.graph import Graph, as_graph, is_graph
@@ -100,13 +101,13 @@ def _make_tree(arities: bytes, *labels: str) -> Tree:
     counts = np.frombuffer(arities, "<i4").astype(np.int32)
     Forest(np.array([0, len(labels)], np.int64), counts, np.zeros(len(labels), np.int32))  # checks them
     if not all(label and isinstance(label, str) for label in labels):
-        raise ValueError("a tree's labels must be text")
+        raise InvalidValueError("a tree's labels must be text")
     return from_flat(labels, array("i", counts.tolist()).tobytes())
 
 
 def _make_array(dtype: str, data: bytes, *shape: str) -> Any:
     if np.dtype(dtype).kind not in "biuf":
-        raise ValueError("an array must hold numbers")
+        raise InvalidValueError("an array must hold numbers")
     return np.frombuffer(data, dtype).reshape([int(size) for size in shape]).astype(dtype[1:])
 
 

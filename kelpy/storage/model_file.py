@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kelpy._errors import FormatError
+from kelpy._errors import FormatError, InvalidValueError
 from kelpy._files.atomic import replacing
 from kelpy._memory import require_memory
 from kelpy._types import PathLike
@@ -39,7 +39,7 @@ def _freeze_object(value: Any) -> Frozen:
         what = (
             "function" if callable(value) and not isinstance(value, Parameterized) else type(value).__name__
         )
-        raise ValueError(f"this model holds a {what}, which cannot be saved without pickle")
+        raise InvalidValueError(f"this model holds a {what}, which cannot be saved without pickle")
     fit = value._fit.parts() if isinstance(value, LatentSemanticKernel) and value._fit else None
     return "object", type(value).__name__, freeze([value.get_params(deep=False), fit], _freeze_object)
 
@@ -86,5 +86,5 @@ def _thaw_object(frozen: Any) -> Any:
         landmarks, weights, eigenvalues = made._fit.basis
         fitting = weights.shape == (len(made._fit.index), len(eigenvalues)) and len(landmarks) == len(weights)
         if not (fitting and np.isfinite(weights).all() and np.isfinite(eigenvalues + made._fit.trace).all()):
-            raise ValueError("the weights do not fit the landmarks")
+            raise InvalidValueError("the weights do not fit the landmarks")
     return made

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from kelpy._errors import FormatError, suggestion
+from kelpy._errors import FormatError, InvalidTypeError, InvalidValueError, suggestion
 from kelpy._files.text import parse_number, read_text
 from kelpy._types import PathLike
 from kelpy.kernels.base import Kernel
@@ -32,9 +32,9 @@ def load_kernel(spec: Mapping[str, Any] | PathLike) -> Kernel:
         try:
             return _Builder(Path()).top(spec)
         except _SpecError as error:
-            raise ValueError(f"in the kernel spec, {error.args[0]}") from None
+            raise InvalidValueError(f"in the kernel spec, {error.args[0]}") from None
     if not isinstance(spec, str | os.PathLike) or str(spec).lstrip().startswith("{"):
-        raise TypeError("a spec must be a dict or a path: for JSON text, pass json.loads(text)")
+        raise InvalidTypeError("a spec must be a dict or a path: for JSON text, pass json.loads(text)")
     text = read_text(spec)
     try:
         return _Builder(Path(spec).parent).top(json.loads(text, object_pairs_hook=_without_repeats))

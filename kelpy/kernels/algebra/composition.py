@@ -10,6 +10,7 @@ import numpy as np
 
 from kelpy import _checks
 from kelpy._core.matrix import tiles
+from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.gram import paired_values
@@ -56,7 +57,7 @@ def _polynomial(degree: float, a: float, b: float, values: Matrix, *norms: Vecto
     values *= a
     values += b
     if degree % 1 and (values < 0).any():
-        raise ValueError(f"degree must be a whole number where a K + b is negative, not {degree}")
+        raise InvalidValueError(f"degree must be a whole number where a K + b is negative, not {degree}")
     values **= degree
 
 
@@ -150,7 +151,7 @@ class LinearKernelCombination(Kernel):
         kernels = _checked_kernels(self.kernels)
         weights = [1.0] * len(kernels) if self.weights is None else self.weights
         if np.ndim(weights) != 1 or len(weights) != len(kernels):
-            raise ValueError(
+            raise InvalidValueError(
                 f"weights must have a number for each of the {len(kernels)} kernels: {weights!r}"
             )
         return [(k, _checks.real("each of the weights", w, 0)) for k, w in zip(kernels, weights, strict=True)]
@@ -197,7 +198,7 @@ def product(*factors: Kernel) -> Kernel:
 
 def _checked_kernels(kernels: Any) -> list[Kernel]:
     if not isinstance(kernels, list | tuple) or not kernels:
-        raise ValueError(f"kernels must be a list of one or more kernels, not {kernels!r}")
+        raise InvalidValueError(f"kernels must be a list of one or more kernels, not {kernels!r}")
     return [checked_kernel("each of the kernels", kernel) for kernel in kernels]
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from kelpy import _checks
-from kelpy._errors import OVERFLOW_REMEDY, SampleOverflow
+from kelpy._errors import OVERFLOW_REMEDY, InvalidValueError, SampleOverflow
 from kelpy._types import Indices, Matrix, PathLike, Samples, Vector
 from kelpy.engine.gram import paired_values
 from kelpy.engine.threads import job
@@ -51,7 +51,7 @@ class LatentSemanticKernel(Transformer, Kernel):
         )
         samples, rng = as_samples(X), _generator(self.random_state)
         if (n := count(samples)) == 0:
-            raise ValueError("X has no samples to fit")
+            raise InvalidValueError("X has no samples to fit")
         with job(n_jobs):
             encoding = base._encode(samples, None)
             diagonal = paired_values(encoding, encoding)
@@ -169,4 +169,4 @@ def _generator(state: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(state)
     except (TypeError, ValueError):
-        raise ValueError(f"random_state must be None, a seed or a generator, not {state!r}") from None
+        raise InvalidValueError(f"random_state must be None, a seed or a generator, not {state!r}") from None

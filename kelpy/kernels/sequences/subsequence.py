@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kelpy import _checks
+from kelpy._errors import InvalidTypeError
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.algebra.composition import ProductEncoding, SumEncoding
@@ -139,7 +140,9 @@ class _Relations(Encoding):
 def _as_relation(sample: Any) -> Relation:
     if isinstance(sample, Relation | str):
         return Relation.parse(sample) if isinstance(sample, str) else sample
-    raise TypeError(f"expected a Relation, or text with <e1> and <e2> tags, not {type(sample).__name__}")
+    raise InvalidTypeError(
+        f"expected a Relation, or text with <e1> and <e2> tags, not {type(sample).__name__}"
+    )
 
 
 def _is_relation(part: Any) -> bool:

@@ -19,6 +19,7 @@ from kelpy._core.matrix import tiles, word_space
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.runtime import checkpoint
 from kelpy._core.support.vocabulary import Vocabulary
+from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, Numbers, Vector
 from kelpy.kernels.trees.similarity import OPERATORS, NodeSimilarity, Profile, is_marked_word, words_in
@@ -178,6 +179,6 @@ class _Memo:
                 return float(value)
         except TypeError:
             pass
-        raise ValueError(
+        raise InvalidValueError(
             f"the similarity of {labels[0]!r} and {labels[1]!r} must be a finite number, not {value!r}"
         )

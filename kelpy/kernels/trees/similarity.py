@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from kelpy import _checks
+from kelpy._errors import InvalidTypeError
 from kelpy.kernels.parameters import Parameterized
 from kelpy.kernels.trees.walk import TREE
 from kelpy.structures.collection import as_samples
@@ -136,7 +137,7 @@ def _word_profile(label: str, vectors: WordVectors, same_pos: bool, ignore_pos: 
 
 def _checked_vectors(vectors: Any) -> WordVectors:
     if not isinstance(vectors, WordVectors):
-        raise TypeError(
+        raise InvalidTypeError(
             f"vectors must be WordVectors, not {type(vectors).__name__}: use WordVectors.read(path), "
             "WordVectors.from_gensim(model) or WordVectors(words, matrix)"
         )

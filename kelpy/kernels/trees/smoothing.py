@@ -10,6 +10,7 @@ from kelpy import _simd
 from kelpy._core.trees import partial_pair
 from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.tree_pair import TreePair
+from kelpy._errors import InvalidTypeError
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.threads import Once
@@ -39,7 +40,7 @@ class SmoothedTrees(TreeEncoding):
             isinstance(similarity, NodeSimilarity)
             or (callable(similarity) and not isinstance(similarity, type))
         ):
-            raise TypeError(
+            raise InvalidTypeError(
                 "similarity must be a function of two labels, or an object such as "
                 f"LexicalSimilarity(vectors), not {similarity!r}"
             )

@@ -8,7 +8,7 @@ import numpy as np
 
 from kelpy._core.matrix.sparse import add_up
 from kelpy._core.support.vocabulary import Vocabulary
-from kelpy._errors import SampleError
+from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, Samples
 from kelpy.engine.encoding import Encoding
@@ -121,13 +121,13 @@ def _from_list(vectors: list[Any], space: Vocabulary | int | None) -> Vectors:
 
 def csr_rows(matrix: Any) -> Csr:
     if matrix.dtype.kind not in "biuf":
-        raise TypeError(f"features must be real numbers, not {matrix.dtype}")
+        raise InvalidTypeError(f"features must be real numbers, not {matrix.dtype}")
     if matrix.shape[1] >= 2**31:
-        raise ValueError("a sparse matrix cannot have 2**31 columns: name the features, with dicts")
+        raise InvalidValueError("a sparse matrix cannot have 2**31 columns: name the features, with dicts")
     starts = matrix.indptr.astype(np.int64)
     features, values = matrix.indices[: starts[-1]], matrix.data[: starts[-1]]
     if len(features) and not 0 <= features.min() <= features.max() < matrix.shape[1]:
-        raise ValueError("the sparse matrix has a column index outside its shape")
+        raise InvalidValueError("the sparse matrix has a column index outside its shape")
     return add_up(starts, np.ascontiguousarray(features, np.int32), np.ascontiguousarray(values, np.float64))
 
 
@@ -169,12 +169,14 @@ def _as_vector(sample: Any) -> Any:
     if hasattr(sample, "tocsr") and (len(sample.shape) == 1 or sample.shape[0] == 1):
         return sample.reshape(1, -1).tocsr()
     if isinstance(sample, Number):
-        raise TypeError("expected a vector, not a number: if this is a single vector, put it in a list")
+        raise InvalidTypeError(
+            "expected a vector, not a number: if this is a single vector, put it in a list"
+        )
     if isinstance(sample, list | tuple) or hasattr(sample, "__array__"):
         array = as_numbers(sample)
         if array.dtype.kind in "biuf" and (array.ndim == 1 or array.shape[:-1] == (1,)):
             return array.reshape(-1).astype(np.float64, copy=False)
-    raise TypeError(
+    raise InvalidTypeError(
         f"expected a vector (a row of numbers, or a dict of them), not this {type(sample).__name__}"
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kelpy import _checks
-from kelpy._errors import import_extra
+from kelpy._errors import InvalidTypeError, import_extra
 from kelpy.kernels.vectors.linear import LinearKernel
 from kelpy.kernels.vectors.semantic import ordered_terms
 from kelpy.structures.word_vectors import WordVectors, row_of, split_word
@@ -30,7 +30,7 @@ def vector_proximity(
     names, k = ordered_terms(terms), _checks.whole("n_neighbours", n_neighbours, 1)
     lowest = _checks.real("threshold", threshold, 0, 1)
     if not isinstance(vectors, WordVectors):
-        raise TypeError(f"vectors must be WordVectors, not {type(vectors).__name__}")
+        raise InvalidTypeError(f"vectors must be WordVectors, not {type(vectors).__name__}")
     rows = np.array([row_of(vectors, name) for name in names], np.int64)
     known = np.flatnonzero(rows >= 0)
     _warn_if_unknown(len(known), names, "have a vector")

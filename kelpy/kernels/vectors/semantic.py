@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kelpy._core.support.vocabulary import Vocabulary
-from kelpy._errors import SampleError
+from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Samples
 from kelpy.kernels.base import Kernel
@@ -63,7 +63,9 @@ def ordered_terms(terms: Iterable[str]) -> list[str]:
     if isinstance(terms, Mapping) and set(terms.values()) == set(range(len(terms))):
         terms = sorted(terms, key=terms.__getitem__)
     if isinstance(terms, str | Set | Mapping):
-        raise TypeError(f"terms must be a list, in the order of the columns, not this {type(terms).__name__}")
+        raise InvalidTypeError(
+            f"terms must be a list, in the order of the columns, not this {type(terms).__name__}"
+        )
     return list(map(str, terms))
 
 
@@ -77,18 +79,20 @@ class _Space(NamedTuple):
 
         matrix = proximity if sparse.issparse(proximity) else np.asarray(proximity)
         if len(matrix.shape) != 2 or matrix.dtype.kind not in "biuf":
-            raise ValueError("proximity must be a matrix of numbers, with a column for each term")
+            raise InvalidValueError("proximity must be a matrix of numbers, with a column for each term")
         if sparse.issparse(matrix):
             concepts = sparse.csr_matrix(matrix.T, dtype=np.float64, copy=True)
         else:
             concepts = np.array(matrix.T, np.float64, order="C")
         if not np.isfinite(concepts.data if sparse.issparse(matrix) else concepts).all():
-            raise ValueError("proximity has a value that is NaN or infinite")
+            raise InvalidValueError("proximity has a value that is NaN or infinite")
         if terms is None:
             return cls(concepts, None)
         columns = {term: column for column, term in enumerate(ordered_terms(terms))}
         if not len(columns) == len(terms) == matrix.shape[1]:
-            raise ValueError(f"terms must have a different name for each of the {matrix.shape[1]} columns")
+            raise InvalidValueError(
+                f"terms must have a different name for each of the {matrix.shape[1]} columns"
+            )
         return cls(concepts, columns)
 
     def term_matrix(self, vectors: Vectors, n_samples: int) -> Any:
@@ -105,7 +109,9 @@ class _Space(NamedTuple):
                 raise SampleError(0, f"it has {vectors.width} features, but proximity has {n_terms} columns")
             return matrix
         if self.terms is None and vectors.width:
-            raise ValueError("the features are named, so pass terms: the names of the proximity's columns")
+            raise InvalidValueError(
+                "the features are named, so pass terms: the names of the proximity's columns"
+            )
         columns = np.array([(self.terms or {}).get(name, -1) for name in names], np.int64)
         known = np.flatnonzero(columns >= 0)
         if len(columns) >= 20 and len(known) < 0.05 * len(columns):

@@ -10,7 +10,7 @@ import numpy as np
 
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.support.vocabulary import Vocabulary
-from kelpy._errors import SampleError
+from kelpy._errors import InvalidTypeError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers
 from kelpy.kernels.features import starts_of
@@ -30,7 +30,7 @@ def _as_sequence(sample: Any) -> Sequence[Any]:
     if isinstance(sample, np.ndarray) and sample.ndim in (1, 2):
         return sample.tolist()
     what = "vector" if isinstance(sample, Mapping) else type(sample).__name__
-    raise TypeError(f"expected a sequence (a list or tuple of tokens, or a string), not this {what}")
+    raise InvalidTypeError(f"expected a sequence (a list or tuple of tokens, or a string), not this {what}")
 
 
 SEQUENCE = Kind("sequence", _is_sequence, _as_sequence)
