@@ -29,11 +29,11 @@ def start_python(code, *arguments, **options):
     return subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)], **pipes, **options)
 
 
-def output_of(process):
-    """What the process prints. It must succeed; the time limit only ends one that hangs."""
+def output_of(process, patience=200):
+    """What the process prints. It must succeed; `patience` is in seconds."""
     with process:
         try:
-            output = process.communicate(timeout=200)[0]
+            output = process.communicate(timeout=patience)[0]
         finally:
             process.kill()
     assert process.returncode == 0, output

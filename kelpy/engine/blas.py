@@ -1,64 +1,60 @@
-"""Holds NumPy's BLAS to one thread while tiles run, since the tiles already use the cores.
+"""Holds every BLAS library to one thread during a call, since the tiles already use the cores.
 
-It also keeps results from depending on how BLAS would split a product. NumPy has no call for this, so
-the library is found through NumPy's own extension module. Where it is not found, BLAS is left as it is.
+That also keeps results from depending on how BLAS would split a product.
 """
 
-import ctypes
-import functools
 import os
 import sys
 import threading
-from typing import Any
 
-_CONTROLS = (
-    ("scipy_openblas_get_num_threads64_", "scipy_openblas_set_num_threads64_"),
-    ("scipy_openblas_get_num_threads", "scipy_openblas_set_num_threads"),
-    ("openblas_get_num_threads64_", "openblas_set_num_threads64_"),
-    ("openblas_get_num_threads", "openblas_set_num_threads"),
-    ("MKL_Get_Max_Threads", "MKL_Set_Num_Threads"),
-)
-
-
-@functools.cache
-def _controls() -> tuple[Any, Any] | None:
-    for name in ("numpy._core._multiarray_umath", "numpy.core._multiarray_umath"):
-        try:
-            library = ctypes.PyDLL(sys.modules[name].__file__)
-        except (KeyError, OSError):
-            continue
-        for getter, setter in _CONTROLS:
-            if hasattr(library, getter) and hasattr(library, setter):
-                return getattr(library, getter), getattr(library, setter)
-    return None
+from threadpoolctl import LibController, ThreadpoolController
 
 
 class _OneThread:
-    """A context that concurrent calls share: the first one in sets the limit, and the last lifts it."""
+    """A context that concurrent calls share: the first one in sets the limit, and the last lifts it.
+
+    A library that is loaded during a call is held from the next entry on. So import SciPy's solvers first.
+    """
 
     def __init__(self) -> None:
-        self._lock, self._users, self._before = threading.Lock(), 0, 1
+        self._lock = threading.Lock()
+        self._n_users = 0
+        self._n_modules = 0
+        self._libraries: dict[str, LibController] = {}  # by path
+        self._own_threads: dict[str, int] = {}  # of each library that is being held
 
     def __enter__(self) -> None:
         with self._lock:
-            self._users += 1
-            if self._users == 1 and (controls := _controls()):
-                self._before = controls[0]()
-                self._set(1)
+            self._find_libraries()
+            self._n_users += 1
+            for path, library in self._libraries.items():
+                if path not in self._own_threads and library.num_threads > 1:
+                    self._own_threads[path] = library.num_threads
+                    library.set_num_threads(1)
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
-            self._users = max(0, self._users - 1)
-            if self._users == 0:
-                self._set(self._before)
+            self._n_users = max(0, self._n_users - 1)  # a fork inside the call has reset it
+            if self._n_users == 0:
+                self._lift()
 
-    def _set(self, n_threads: int) -> None:
-        if self._before != 1 and (controls := _controls()):
-            controls[1](n_threads)
+    def _find_libraries(self) -> None:
+        """The search takes milliseconds, and only an import can bring another library."""
+        if self._n_modules != len(sys.modules):
+            found = ThreadpoolController().select(user_api="blas").lib_controllers
+            self._libraries |= {library.filepath: library for library in found}
+            self._n_modules = len(sys.modules)
+
+    def _lift(self) -> None:
+        for path, n_threads in self._own_threads.items():
+            self._libraries[path].set_num_threads(n_threads)
+        self._own_threads.clear()
 
     def forget_other_threads(self) -> None:
         """A forked child has none of the threads that held the lock or the limit."""
-        self._lock, self._users = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._n_users = 0
+        self._lift()
 
 
 one_blas_thread = _OneThread()

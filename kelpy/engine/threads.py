@@ -5,13 +5,13 @@ import itertools
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Integral
-from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from kelpy import _cgroups
 from kelpy._core.support import runtime
 from kelpy._errors import InvalidValueError
 from kelpy.engine.blas import one_blas_thread
@@ -48,23 +48,21 @@ def job(n_jobs: int | None) -> Iterator[None]:
 
 
 def usable_cores() -> int:
-    """The cores that this process may use, within its container's quota and OMP_NUM_THREADS."""
+    """The cores that this process may use, within its groups' quota and OMP_NUM_THREADS."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with contextlib.suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    with contextlib.suppress(ValueError):
-        if (limit := int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0])) > 0:
-            cores = min(cores, limit)
+    cores = math.ceil(min(cores, _cgroups.cores_allowed()))
+    outermost = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    if outermost.isdecimal() and int(outermost) > 0:
+        cores = min(cores, int(outermost))
     return cores
 
 
 def _thread_count(most: int) -> int:
-    n_jobs = _this_thread.n_jobs
     if most <= 1 or _this_thread.is_worker:
         return 1
-    if n_jobs is None or n_jobs < 0:
-        n_jobs = usable_cores() + 1 + (n_jobs or -1)
+    n_jobs = _this_thread.n_jobs or -1
+    if n_jobs < 0:  # as in joblib: -1 is every core, and -2 all but one
+        n_jobs += usable_cores() + 1
     return max(1, min(most, n_jobs))
 
 
@@ -79,10 +77,13 @@ def for_each(function: Callable[[T], object], items: Iterable[T], most_threads: 
 
     from concurrent.futures import ThreadPoolExecutor, wait
 
-    remaining, lock, stop = iter(items), threading.Lock(), threading.Event()
+    remaining = iter(items)
+    lock = threading.Lock()
+    stop = threading.Event()
 
     def work() -> None:
-        _this_thread.is_worker, _this_thread.n_jobs = True, n_threads
+        _this_thread.is_worker = True
+        _this_thread.n_jobs = n_threads
         runtime.stop_when(stop)
         try:
             with np.errstate(all="ignore"):
@@ -109,9 +110,13 @@ def for_each(function: Callable[[T], object], items: Iterable[T], most_threads: 
         worker.result()
 
 
-def parallel_map(function: Callable[[T], R], items: list[T]) -> list[R]:
+def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     results: dict[int, R] = {}
-    for_each(lambda k: results.__setitem__(k, function(items[k])), range(len(items)), len(items))
+
+    def compute(k: int) -> None:
+        results[k] = function(items[k])
+
+    for_each(compute, range(len(items)), len(items))
     return [results[k] for k in range(len(items))]
 
 
@@ -122,8 +127,10 @@ class Once(Generic[T]):
     """
 
     def __init__(self, compute: Callable[[], T], threaded: bool = False) -> None:
-        self._compute, self._threaded = compute, threaded
-        self._lock, self._made = threading.Lock(), list[T]()
+        self._compute = compute
+        self._threaded = threaded
+        self._lock = threading.Lock()
+        self._made: list[T] = []  # holds the value, which may itself be None
 
     def __call__(self) -> T:
         if not self._made:

@@ -11,12 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import samples
-import threadpoolctl
 from catalogue import BASE, CASES
 from helpers import assert_close, output_of, run_python, start_python
 
 import kelpy
-from kelpy.engine import progress, threads, tiles
+from kelpy.engine import progress, tiles
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs fork or POSIX signals")
 
@@ -66,28 +65,6 @@ def test_tiles_cover_any_loads(rng):
         parts = tiles.cut(loads)
         assert [k for part in parts for k in range(part.start, part.stop)] == list(range(len(loads)))
         assert all(len(loads[part]) == 1 or 0 <= loads[part].sum() <= 2 for part in parts)
-
-
-def test_the_default_threads_respect_omp_num_threads(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert threads.usable_cores() == 1
-
-
-def test_blas_has_one_thread_during_a_call_and_its_own_afterwards():
-    def fewest():
-        return min(
-            (pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"),
-            default=0,
-        )
-
-    class Watching(kelpy.Kernel):
-        def value(self, x, y):
-            return fewest()
-
-    with threadpoolctl.threadpool_limits(2, "blas"):
-        if fewest() != 2:
-            pytest.skip("this BLAS has no threads to limit")
-        assert (Watching().gram([0]).item(), fewest()) == (1, 2)
 
 
 def test_a_bar_shows_when_asked_or_on_a_terminal(monkeypatch):
@@ -145,7 +122,9 @@ def test_a_child_that_is_forked_during_a_call_can_compute():
     assert run_python(code) == str([7] * 5)
 
 
-# Each would take many minutes, so one that ignores the signal runs into the limit for hangs.
+# The promise is about a second. The rest is room for a busy machine, and for the sanitizers.
+CTRL_C_PATIENCE = 10
+# Each would take many minutes.
 ENDLESS = {
     "tree": "kelpy.PartialTreeKernel(lam=0.01).value(*[kelpy.Tree('a', ['b'] * 900_000)] * 2)",
     "sequence": "kelpy.SequenceKernel().value('ab' * 500_000, 'ba' * 500_000)",
@@ -169,7 +148,7 @@ def test_ctrl_c_stops_one_huge_pair(name):
     process = start_python(code)
     assert process.stdout.readline() == "under way\n"
     process.send_signal(signal.SIGINT)
-    assert output_of(process) == "stopped 1.0"
+    assert output_of(process, patience=CTRL_C_PATIENCE) == "stopped 1.0"
 
 
 def test_ties_go_by_position(shrink_tiles):

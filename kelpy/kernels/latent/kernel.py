@@ -52,6 +52,8 @@ class LatentSemanticKernel(Transformer, Kernel):
         samples, rng = as_samples(X), _generator(self.random_state)
         if (n := count(samples)) == 0:
             raise InvalidValueError("X has no samples to fit")
+        import scipy.linalg  # noqa: F401  # loads SciPy's own BLAS, for the job to hold
+
         with job(n_jobs):
             encoding = base._encode(samples, None)
             diagonal = paired_values(encoding, encoding)
