@@ -6,44 +6,39 @@ The public interface is the names below, and the modules `kelpy.sklearn`, `kelpy
 from kelpy._errors import FormatError
 from kelpy.engine.index import Index
 from kelpy.io.reading import read
-from kelpy.kernels.algebra.composition import (
-    KernelMultiplication,
-    LinearKernelCombination,
-    NormalizationKernel,
-    PolynomialKernel,
-    RbfKernel,
-)
+from kelpy.kernels.algebra.normalization import NormalizationKernel
+from kelpy.kernels.algebra.polynomial import PolynomialKernel
+from kelpy.kernels.algebra.products import KernelMultiplication
+from kelpy.kernels.algebra.rbf import RbfKernel
+from kelpy.kernels.algebra.sums import LinearKernelCombination
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Contribution, Explanation
-from kelpy.kernels.graphs.base import ShortestPathKernel, WeisfeilerLehmanKernel, WLSubtreeMapper
+from kelpy.kernels.graphs.mapper import WLSubtreeMapper
+from kelpy.kernels.graphs.shortest_path import ShortestPathKernel
+from kelpy.kernels.graphs.weisfeiler_lehman import WeisfeilerLehmanKernel
 from kelpy.kernels.latent.kernel import LatentSemanticKernel
-from kelpy.kernels.pairs.formulas import (
-    BestPairwiseAlignmentKernel,
-    PairwiseProductKernel,
-    PairwiseSumKernel,
-    PreferenceKernel,
-    UncrossedPairwiseProductKernel,
-    UncrossedPairwiseSumKernel,
-)
+from kelpy.kernels.pairs.alignment import BestPairwiseAlignmentKernel
+from kelpy.kernels.pairs.preference import PreferenceKernel
+from kelpy.kernels.pairs.products import PairwiseProductKernel, UncrossedPairwiseProductKernel
 from kelpy.kernels.pairs.sets import SetKernel
-from kelpy.kernels.sequences.subsequence import RelationKernel, SequenceKernel
-from kelpy.kernels.trees.base import (
-    PartialTreeKernel,
-    SmoothedPartialTreeKernel,
-    SubSetTreeKernel,
-    SubTreeKernel,
-)
-from kelpy.kernels.trees.similarity import (
+from kelpy.kernels.pairs.sums import PairwiseSumKernel, UncrossedPairwiseSumKernel
+from kelpy.kernels.sequences.relation import RelationKernel
+from kelpy.kernels.sequences.subsequence import SequenceKernel
+from kelpy.kernels.trees.partial_tree import PartialTreeKernel
+from kelpy.kernels.trees.smoothed.kernel import SmoothedPartialTreeKernel
+from kelpy.kernels.trees.smoothed.similarity import (
     CompositionalSimilarity,
     ExactSimilarity,
     LexicalSimilarity,
-    words_of,
 )
+from kelpy.kernels.trees.smoothed.words import words_of
+from kelpy.kernels.trees.subset_tree import SubSetTreeKernel
+from kelpy.kernels.trees.subtree import SubTreeKernel
 from kelpy.kernels.vectors.linear import LinearKernel
 from kelpy.kernels.vectors.proximity import vector_proximity, wordnet_proximity
 from kelpy.kernels.vectors.semantic import SemanticKernel
 from kelpy.storage import pickles as _pickles
-from kelpy.storage.specs import load_kernel
+from kelpy.storage.spec_reading import load_kernel
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.dependencies import from_spacy
 from kelpy.structures.graph import Graph
@@ -102,4 +97,5 @@ __all__ = [
     "words_of",
 ]
 
+_pickles.use_public_names(__name__)
 _pickles.register_old_modules()

@@ -1,7 +1,8 @@
-"""Names for the array types that recur."""
+"""Names for the types that recur."""
 
 import os
-from typing import Any, TypeAlias
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,5 +13,26 @@ Indices: TypeAlias = NDArray[np.int64]
 Numbers: TypeAlias = NDArray[np.int32]  # of labels, features and the like
 PathLike: TypeAlias = str | os.PathLike[str]
 
+
+class SparseMatrix(Protocol):
+    """Any of SciPy's sparse matrices and arrays."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def tocsr(self) -> Any: ...
+
+
+# What users pass: a list, a Dataset, an array, a frame or another ordered iterable; or sparse rows.
+SampleCollection: TypeAlias = Iterable[object] | SparseMatrix
+
 # A collection that has been checked: a list, a 2-D array of numbers, or a SciPy CSR matrix.
 Samples: TypeAlias = Any
+
+
+class Csr(NamedTuple):
+    """Sparse rows. Row k has the entries from starts[k] to starts[k + 1]."""
+
+    starts: Indices
+    features: Numbers
+    values: Vector

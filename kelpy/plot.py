@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from kelpy._errors import import_extra
 from kelpy._types import Indices, Matrix, Vector
 from kelpy.kernels.explanation import Explanation
-from kelpy.kernels.latent.low_rank import leading_eigenpairs
+from kelpy.kernels.latent.eigenpairs import leading_eigenpairs
 from kelpy.structures.tree import Tree, flat_form
 from kelpy.structures.tree_drawing import MOST_NODES_DRAWN, lay_out
 

@@ -7,7 +7,7 @@ from catalogue import CASES
 from helpers import ROOT
 from saved_files import SAVED_AS
 
-from kelpy.engine import gram, index, tiles
+from kelpy.engine import columns, gram, tiles
 
 os.environ.setdefault("MPLBACKEND", "agg")
 assert os.environ.get("KELPY_EXPECTED_BUILD", "") in tiles.__file__, "another build of kelpy was imported"
@@ -30,7 +30,7 @@ def shrink_tiles(monkeypatch):
 
     def shrink(samples_a_side=4):
         monkeypatch.setattr(tiles, "SIDE_LOAD", samples_a_side / 1024)
-        for module in gram, index:
+        for module in gram, columns:
             monkeypatch.setattr(module, "threads_worth_starting", lambda rows, columns: 8)
 
     return shrink

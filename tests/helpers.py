@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+import kelpy
+from kelpy.engine.encoding import encode_both
+
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 
@@ -17,9 +20,29 @@ def assert_close(actual, expected):
 
 def against_itself(kernel, X, Y):
     """The Gram matrix of X as it is encoded for gram(X, Y). A kernel on large sets asks for such tiles."""
-    encoding, everything = kernel._encode(X, kernel._encode(Y, None)), np.arange(len(X))
+    encoding, _ = encode_both(kernel, X, Y)
+    everything = np.arange(len(X))
     encoding.fill(everything, encoding.prepare(everything), out := np.empty((len(X),) * 2))
     return out
+
+
+def snapshot(value):
+    """All that a user can see of a kernel or a sample, as plain values that share nothing with it."""
+    if hasattr(value, "get_params"):
+        return type(value), snapshot(value.get_params(deep=False))
+    if isinstance(value, dict):
+        return [(key, snapshot(item)) for key, item in value.items()]
+    if isinstance(value, list | tuple | kelpy.Pair):
+        return type(value), [snapshot(item) for item in value]
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.tolist()
+    if hasattr(value, "tocsr"):
+        return value.format, value.shape, snapshot([value.data, value.tocsr().indices])
+    if isinstance(value, kelpy.Graph):
+        return snapshot([value.edges, value.node_labels, value.edge_labels, value.weights, value.directed])
+    if isinstance(value, kelpy.WordVectors):
+        return snapshot([value.words, value.matrix])
+    return str(value)
 
 
 def start_python(code, *arguments, **options):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kelpy.kernels.trees.base import PartialTreeKernel
+from kelpy.kernels.trees.partial_tree import PartialTreeKernel
 from kelpy.structures.tree import Tree
 
 N_FUNCTIONS, N_SHOWN = 4000, 10

@@ -6,10 +6,12 @@ from argparse import Namespace
 from typing import Any
 
 from kelpy._errors import FormatError, suggestion
+from kelpy._parameters import REQUIRED, camel_case
 from kelpy.kernels.base import Kernel
-from kelpy.kernels.parameters import defaults_of, spec_key
-from kelpy.kernels.trees.similarity import LexicalSimilarity
-from kelpy.storage.specs import load_kernel, spec_types
+from kelpy.kernels.pairs.members import MemberKernel
+from kelpy.kernels.trees.smoothed.similarity import LexicalSimilarity
+from kelpy.storage.registry import Entry, entry_of, spec_entries
+from kelpy.storage.spec_reading import load_kernel
 from kelpy.structures.word_vectors import WordVectors
 
 
@@ -30,32 +32,48 @@ def kernel_from(options: Namespace) -> Kernel:
         if not equals:
             raise ValueError(f"--set takes NAME=VALUE, such as lam=0.5, not {setting!r}")
         _set_everywhere(kernel, name, text if name.endswith("representation") else _value(text))
-    kernel._encode([], None)  # a bad parameter is refused before any file is read
+    kernel._checked()  # a bad parameter is refused before any file is read
     return kernel.normalized() if options.normalize else kernel
 
 
 def _named(name: str) -> Any:
-    classes = spec_types()
-    direct = {key: cls for key, cls in classes.items() if "representation" in defaults_of(cls)}
-    for key, cls in direct.items():
+    entries = spec_entries()
+    direct = [key for key, entry in entries.items() if _needs_no_argument(entry)]
+    for key in direct:
         if key.lower() == name.lower():
-            return cls()
-    if name in classes:
+            return entries[key].cls()
+    if name in entries:
         raise ValueError(f"{name} is built on other kernels, so pass a spec file as --kernel")
     if not os.path.exists(name):
         raise ValueError(f"there is no kernel or spec file {name!r}: {suggestion(name, direct)}")
     return load_kernel(name)
 
 
+def _needs_no_argument(entry: Entry) -> bool:
+    return all(declared.default is not REQUIRED for declared in entry.parameters.values())
+
+
 def _paths(kernel: Kernel, name: str) -> list[str]:
     """The parameters that a name stands for: itself, or else those of that name or spec key at any depth."""
     known = kernel.get_params()
-    ends = {path: path.rpartition("__")[2] for path in known}
-    return (
-        [name]
-        if name in known
-        else [path for path, end in ends.items() if name in (end, spec_key(Kernel, end))]
-    )
+    paths = []
+    for path in known:
+        owner_path, _, own_name = path.rpartition("__")
+        owner = known[owner_path] if owner_path else kernel
+        if name == "representation" and isinstance(owner, MemberKernel):
+            continue  # it means the members' representation, and not where the pair is
+        if path == name:
+            return [path]
+        if name in _spellings(owner, own_name):
+            paths.append(path)
+    return paths
+
+
+def _spellings(owner: object, name: str) -> list[str]:
+    spellings = [name, camel_case(name)]
+    if (entry := entry_of(type(owner))) and not entry.parameters[name].negated:
+        spellings.append(entry.parameters[name].spec_key(name))
+    return spellings
 
 
 def _set_everywhere(kernel: Kernel, name: str, value: Any) -> None:

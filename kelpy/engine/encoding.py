@@ -1,15 +1,20 @@
-"""The contract between a kernel and the engine.
+"""The contract between a kernel and the engine. docs/architecture.md explains it at length.
 
 A kernel *encodes* a collection once. The encoding then *prepares* blocks of its samples as columns, *fills*
-tiles with its samples as rows, and evaluates *paired* samples. The engine does the rest.
+tiles with its samples as rows, evaluates *paired* samples, and may have explicit *features*. The engine does
+the rest.
 
-For gram(X, Y), Y is encoded first, and X with Y's encoding as its *reference*: X then numbers its labels
-as Y does, and goes on from there. Its values must be right against itself too, which normalization
-needs. An encoding never changes once made, so threads can share it.
+For gram(X, Y), Y is encoded first. That fixes a *codebook*: how labels are numbered, and any plan. X is
+encoded with that codebook, and numbers its new labels from where Y stopped. Its values must be right against
+itself too, which normalization needs. An encoding never changes once made, so threads can share it.
 """
 
+from __future__ import annotations
+
+import math
 from abc import ABC, abstractmethod
-from typing import Any, Protocol, Self
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +22,29 @@ from numpy.typing import ArrayLike
 from kelpy._errors import SampleFault
 from kelpy._types import Indices, Matrix, Samples, Vector
 
+Codebook = TypeVar("Codebook")
 
-class Encoding(ABC):
+
+class Features(NamedTuple):
+    """Explicit features: one side's matrix, times the transpose of the other's, is the kernel."""
+
+    matrix: Any  # an array or a SciPy CSR matrix, with a row for each sample. It may be shared: only read it
+    name: Callable[[int], str]  # of a column
+
+
+class Term(NamedTuple):
+    """One summand of a kernel: M K Nᵀ, where K is a part's matrix, and M and N are each side's `mixing`."""
+
+    part: Encoding[Any]
+    mixing: Any = None  # a CSR matrix from the part's samples to the whole's; None is the identity
+    prefix: str = ""  # for its features' names
+
+
+class Encoding(ABC, Generic[Codebook]):
     """A collection in the form that one kernel computes on, with that kernel's parameters."""
+
+    #: What more samples must be encoded with, to be compared with these. Only a first encoding's is used.
+    codebook: Codebook
 
     #: The share of one side of a tile that each sample takes. See `loads_of`.
     loads: Vector
@@ -30,6 +55,9 @@ class Encoding(ABC):
     #: The load of an index's blocks. Wider ones make one query cheaper, if tiles lose nothing by them.
     index_load = 1
 
+    #: About the nanoseconds that `features` takes. It is infinite where the kernel has none.
+    feature_cost = math.inf
+
     def __len__(self) -> int:
         return len(self.loads)
 
@@ -39,21 +67,30 @@ class Encoding(ABC):
 
     @abstractmethod
     def fill(self, rows: Indices, block: Any, out: Matrix) -> None:
-        """Overwrite the C-ordered `out` with these samples against a block of its own or its reference's."""
+        """Overwrite the C-ordered `out` with these samples against a block of its own or its codebook's."""
 
     @abstractmethod
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
-        """Return K(self[rows[k]], other[columns[k]]) for each k; `other` is itself or its reference."""
+        """Return K(self[rows[k]], other[columns[k]]) for each k; `other` is itself or its codebook's."""
 
-    def features(self) -> Any:
-        """A matrix F, dense or CSR, with K = F Fᵀ; or None where the kernel has no explicit features."""
-        return None
+    def features(self, columns: Self, budget: float) -> Features | None:
+        """Return its samples' features, in the columns of the encoding that fixed its codebook.
+
+        That may be itself. Return None instead of working for more than about `budget` nanoseconds.
+        """
+        raise NotImplementedError
+
+    def terms(self) -> list[Term]:
+        """The kernel as a sum. One that is linear in its parts gets its features from theirs this way."""
+        return [Term(self)]
 
 
 class Encoder(Protocol):
     """What the engine sees of a kernel."""
 
-    def _encode(self, samples: Samples, reference: Any) -> Encoding: ...
+    def _checked(self) -> Self: ...
+
+    def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]: ...
 
 
 def loads_of(sizes: ArrayLike, most_samples: int, most_size: float) -> Vector:
@@ -64,8 +101,9 @@ def loads_of(sizes: ArrayLike, most_samples: int, most_size: float) -> Vector:
     return np.maximum(np.divide(sizes, most_size), 1 / most_samples)
 
 
-def encode_both(kernel: Encoder, X: Samples, Y: Samples | None) -> tuple[Encoding, Encoding]:
+def encode_both(kernel: Encoder, X: Samples, Y: Samples | None) -> tuple[Encoding[Any], Encoding[Any]]:
     """The rows' and the columns' encodings, which are one object if Y is None."""
+    kernel = kernel._checked()
     if Y is None:
         both = kernel._encode(X, None)
         return both, both
@@ -74,7 +112,7 @@ def encode_both(kernel: Encoder, X: Samples, Y: Samples | None) -> tuple[Encodin
     except SampleFault as fault:
         fault.side = " of Y"
         raise
-    return kernel._encode(X, columns), columns
+    return kernel._encode(X, columns.codebook), columns
 
 
 def span(start: int, stop: int) -> Indices:

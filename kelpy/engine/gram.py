@@ -8,14 +8,15 @@ from numpy.typing import DTypeLike, NDArray
 
 from kelpy._core.matrix import tiles
 from kelpy._errors import OVERFLOW_REMEDY, InvalidTypeError, InvalidValueError, SampleOverflow
-from kelpy._memory import WORTH_CHECKING, require_memory
+from kelpy._memory import require_memory
 from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.progress import progress_bar
 from kelpy.engine.threads import for_each, parallel_map
 from kelpy.engine.tiles import Tile, TileMaker, all_tiles, cut, threads_worth_starting
 
-CACHE_BYTES = 1 << 24
+CACHE_BYTES = 1 << 24  # a larger result is written past the cache
+PAIRED_LOAD = 2.0  # of the samples that one thread pairs at a time
 WAYS_OUT = (
     "pass out='K.npy' to write it to a file, use kernel.index(Y).nearest or .dot, which never hold it, "
     "spread it over a cluster with kelpy.dask.gram, or halve it with dtype=float32"
@@ -35,19 +36,17 @@ def result_array(shape: tuple[int, int], dtype: DTypeLike, out: Any) -> NDArray[
     """`out`, checked; or a new array, if it fits in memory."""
     dtype = checked_dtype(dtype)
     if out is None:
-        if (size := shape[0] * shape[1] * dtype.itemsize) >= WORTH_CHECKING:
-            require_memory(size, f"a {shape[0]:,} x {shape[1]:,} matrix of {dtype}", WAYS_OUT)
+        height, width = shape
+        require_memory(height * width * dtype.itemsize, f"a {height:,} x {width:,} matrix", WAYS_OUT)
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
-        raise InvalidTypeError(
-            f"out must be a NumPy array or the path of a .npy file, not {type(out).__name__}"
-        )
+        what = type(out).__name__
+        raise InvalidTypeError(f"out must be a NumPy array or the path of a .npy file, not {what}")
     if out.shape != shape:
         raise InvalidValueError(f"out must have the shape {shape}, not {out.shape}")
     if out.dtype not in (dtype, np.float32):
-        raise InvalidValueError(
-            f"out must have the dtype {dtype}{' or float32' * (dtype != np.float32)}: {out.dtype}"
-        )
+        allowed = "float32" if dtype == np.float32 else "float64 or float32"
+        raise InvalidValueError(f"out must have the dtype {allowed}: {out.dtype}")
     if not (out.flags.writeable and out.flags.aligned):
         raise InvalidValueError("out must be writeable and aligned")
     return out
@@ -90,7 +89,7 @@ def fill_array(
         if tile.mirrored:
             tiles.store(values, out[tile.columns, tile.rows], True, far)
 
-    stream(rows, columns, store, plan=plan, single=out.itemsize == 4, progress=progress)
+    stream(rows, columns, store, plan=plan, single=out.dtype == np.float32, progress=progress)
     return out
 
 
@@ -101,10 +100,14 @@ def paired_values(rows: Encoding, columns: Encoding) -> Vector:
         positions = span(part.start, part.stop)
         return rows.paired(positions, columns, positions)
 
-    parts = parallel_map(evaluate, cut(np.maximum(rows.loads, columns.loads), 2.0))
+    parts = parallel_map(evaluate, cut(np.maximum(rows.loads, columns.loads), PAIRED_LOAD))
     values = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
+    return require_finite(values, "kernel value")
+
+
+def require_finite(values: NDArray[np.float64], what: str) -> NDArray[np.float64]:
+    """Return the values, which have an item or a row for each sample; or name a sample that overflowed."""
     if not (finite := np.isfinite(values)).all():
-        raise SampleOverflow(
-            int(finite.argmin()), f"its kernel value does not fit float64: {OVERFLOW_REMEDY}"
-        )
+        position = np.argwhere(~finite)[0, 0]
+        raise SampleOverflow(position, f"its {what} does not fit float64: {OVERFLOW_REMEDY}")
     return values

@@ -1,138 +1,190 @@
 """A collection prepared once, for many queries."""
 
-import copy
-import operator
 import threading
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from kelpy import _checks
 from kelpy._core.matrix import nearest
-from kelpy._errors import OVERFLOW_REMEDY, InvalidValueError, SampleOverflow
+from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
-from kelpy._types import Indices, Matrix, Samples
-from kelpy.engine.encoding import Encoder, Encoding
-from kelpy.engine.gram import fill_array, result_array, stream
-from kelpy.engine.progress import progress_bar
-from kelpy.engine.threads import for_each, job, parallel_map
-from kelpy.engine.tiles import Tile, TileMaker, block_of, cut, rectangle, threads_worth_starting, triangle
+from kelpy._types import Indices, Matrix, SampleCollection
+from kelpy.engine.columns import Columns
+from kelpy.engine.encoding import Encoder
+from kelpy.engine.gram import fill_array, require_finite, result_array, stream
+from kelpy.engine.threads import job
+from kelpy.engine.tiles import Tile
 from kelpy.structures.collection import as_samples, count
+
+BYTES_FOR_A_NEIGHBOUR = 48  # its value and position, and their sorted copies
 
 
 class Index:
-    """The samples Y, prepared for one kernel: what `kernel.index(Y)` returns.
+    """A collection that is prepared for one kernel, so that queries are cheap. `Kernel.index` makes one.
 
-    It never changes, even if the kernel's parameters do, so threads may share it. It pickles as the
-    kernel and the samples, and is prepared again on loading; so leave the samples themselves unchanged.
+    It never changes, even if the kernel's parameters do, so threads may share it. It pickles as the kernel
+    and the samples, and is prepared again on loading. So leave the samples themselves unchanged.
+
+    Parameters
+    ----------
+    kernel : Kernel
+        The kernel, which is copied.
+    Y : collection of samples
+        The samples to search, which are the columns of every result.
+    n_jobs : int, optional
+        The threads that prepare it. By default, there is one for each usable core.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> kelpy.SubTreeKernel().index(["(a b)", "(a c)"])
+    <Index of 2 samples under SubTreeKernel()>
     """
 
-    def __init__(self, kernel: Encoder, Y: Any, n_jobs: int | None = None) -> None:
+    def __init__(self, kernel: Encoder, Y: SampleCollection, n_jobs: int | None = None) -> None:
         samples = as_samples(Y, "Y")
-        self._kernel, self._samples = copy.deepcopy(kernel), samples.copy()
         with job(n_jobs):
-            self._columns = self._kernel._encode(self._samples, None)
-            self._load = self._columns.index_load
-            self._blocks = [block_of(self._columns, part) for part in cut(self._columns.loads, self._load)]
-            # An empty query makes the blocks ready whatever they would put off until their first tile.
-            make = TileMaker(self._kernel._encode([], self._columns))
-            parallel_map(lambda block: make(Tile(slice(0, 0), block)), self._blocks)
+            self._columns = Columns(kernel, samples)
+            self._columns.prepare_now()
 
     def __len__(self) -> int:
         return len(self._columns)
 
     def __repr__(self) -> str:
-        return f"<Index of {len(self):,} samples under {self._kernel!r}>"
+        return f"<Index of {len(self):,} samples under {self._columns.kernel!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._kernel, self._samples)
+        return type(self), (self._columns.kernel, self._columns.samples)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Index":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
 
     def gram(
         self,
-        X: Any,
+        X: SampleCollection,
         *,
         n_jobs: int | None = None,
         dtype: DTypeLike = np.float64,
-        out: NDArray[Any] | None = None,
+        out: NDArray[np.floating[Any]] | None = None,
         progress: bool | None = None,
     ) -> NDArray[Any]:
-        """The (len(X), len(Y)) matrix, as `kernel.gram(X, Y)` gives it."""
+        """Compute the matrix of K(X[i], Y[j]), as ``kernel.gram(X, Y)`` does.
+
+        Parameters
+        ----------
+        X : collection of samples
+            The queries.
+        n_jobs, dtype, progress
+            As in `Kernel.gram`.
+        out : ndarray, optional
+            An array to fill.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LinearKernel().index([[1, 0], [1, 1]]).gram([[2, 3]])
+        array([[2., 5.]])
+        """
         samples = as_samples(X)
         result = result_array((count(samples), len(self)), dtype, out)
         with job(n_jobs):
-            rows = self._kernel._encode(samples, self._columns)
-            return fill_array(
-                rows, self._columns, result, progress, rectangle(rows, self._blocks, self._load)
-            )
+            rows = self._columns.encode(samples)
+            return fill_array(rows, self._columns.encoding, result, progress, self._columns.tiles(rows))
 
     def nearest(
-        self, X: Any, k: int = 5, *, n_jobs: int | None = None, progress: bool | None = None
+        self, X: SampleCollection, k: int = 5, *, n_jobs: int | None = None, progress: bool | None = None
     ) -> tuple[Indices, Matrix]:
-        """The positions in Y of each query's `k` highest values, and those values, with the best first.
+        """Find each query's `k` highest values, without ever holding the matrix.
 
-        Equal values go by position. Where Y has fewer than `k` samples, all of them are returned.
+        Parameters
+        ----------
+        X : collection of samples
+            The queries. If they are the very samples of Y, only one triangle is computed.
+        k : int, default 5
+            The number of neighbours. Where Y has fewer samples, all of them are returned.
+        n_jobs, progress
+            As in `Kernel.gram`.
+
+        Returns
+        -------
+        positions : ndarray of shape (len(X), k)
+            The neighbours' positions in Y, with the best first. Equal values go by position.
+        values : ndarray of shape (len(X), k)
+            Their kernel values.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LinearKernel().index([[1, 0], [1, 1], [0, 1]]).nearest([[2, 3]], k=2)
+        (array([[1, 2]]), array([[5., 3.]]))
         """
-        samples, k = as_samples(X), min(_checks.whole("k", k, 1), len(self))
-        require_memory(48 * count(samples) * k, "keeping the nearest", "pass a lower k, or fewer queries")
+        samples = as_samples(X)
+        k = min(_checks.whole("k", k, 1), len(self))
+        size = BYTES_FOR_A_NEIGHBOUR * count(samples) * k
+        require_memory(size, "keeping the nearest", "pass a lower k, or fewer queries")
         values = np.full((count(samples), k), -np.inf)
         positions = np.full(values.shape, len(self), np.int64)
         lock = threading.Lock()
 
         def offer(tile: Tile, scores: Matrix) -> None:
+            rows, columns = tile.rows, tile.columns
             with lock:
-                nearest.offer(scores, tile.columns.start, False, values[tile.rows], positions[tile.rows])
+                nearest.offer(scores, columns.start, False, values[rows], positions[rows])
                 if tile.mirrored:
-                    nearest.offer(
-                        scores, tile.rows.start, True, values[tile.columns], positions[tile.columns]
-                    )
+                    nearest.offer(scores, rows.start, True, values[columns], positions[columns])
 
         with job(n_jobs):
-            rows, plan = self._plan_nearest(samples)
-            stream(rows, self._columns, offer, plan=plan, progress=progress)
+            columns = self._columns
+            queries = columns.encoding if columns.are(samples) else columns.encode(samples)
+            stream(queries, columns.encoding, offer, plan=columns.tiles(queries), progress=progress)
         order = np.lexsort((positions, -values))
         return np.take_along_axis(positions, order, 1), np.take_along_axis(values, order, 1)
 
-    def _plan_nearest(self, samples: Samples) -> tuple[Encoding, Iterable[Tile]]:
-        """Y against itself needs one triangle only."""
-        own = self._samples
-        alike = isinstance(own, list) and isinstance(samples, list) and len(own) == len(samples)
-        if alike and all(map(operator.is_, samples, own)):
-            return self._columns, triangle(self._columns)
-        rows = self._kernel._encode(samples, self._columns)
-        return rows, rectangle(rows, self._blocks, self._load)
-
     def dot(
-        self, X: Any, weights: ArrayLike, *, n_jobs: int | None = None, progress: bool | None = None
+        self,
+        X: SampleCollection,
+        weights: ArrayLike,
+        *,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
     ) -> NDArray[np.float64]:
-        """`gram(X) @ weights`, a tile at a time. `weights` is a vector or a matrix, with len(Y) rows."""
-        samples, weights = as_samples(X), np.asarray(weights, np.float64)
+        """Compute ``gram(X) @ weights``, without ever holding the matrix.
+
+        Parameters
+        ----------
+        X : collection of samples
+            The queries.
+        weights : array of shape (len(Y),) or (len(Y), k)
+            Each indexed sample's weight, or its k weights.
+        n_jobs, progress
+            As in `Kernel.gram`.
+
+        Returns
+        -------
+        ndarray of shape (len(X),) or (len(X), k)
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LinearKernel().index([[1, 0], [1, 1]]).dot([[2, 3]], [10, 1])
+        array([25.])
+        """
+        samples = as_samples(X)
+        weights = np.asarray(weights, np.float64)
         if weights.ndim not in (1, 2) or len(weights) != len(self):
             raise InvalidValueError(
                 f"weights must have the shape ({len(self)},) or ({len(self)}, k): {weights.shape}"
             )
         if not np.isfinite(weights).all():
             raise InvalidValueError("weights must be finite")
-        shape = (count(samples), *weights.shape[1:])
-        require_memory(8 * np.prod(shape, dtype=float), "the product", "pass fewer queries at a time")
-        result = np.zeros(shape)
-        with job(n_jobs), progress_bar(len(result) * len(self), progress) as advance:
-            rows = self._kernel._encode(samples, self._columns)
-            make = TileMaker(rows)
-
-            def add_strip(strip: slice) -> None:  # one thread adds a strip's tiles, in one order
-                for block in self._blocks:
-                    tile = Tile(strip, block)
-                    result[strip] += make(tile) @ weights[block.columns]
-                    advance(tile.n_cells)
-
-            strips = cut(rows.loads, 0.5 / self._load)
-            for_each(add_strip, strips, min(len(strips), threads_worth_starting(rows, self._columns)))
-        if not np.isfinite(result).all():
-            position = np.argwhere(~np.isfinite(result))[0, 0]
-            raise SampleOverflow(position, f"its weighted sum does not fit float64: {OVERFLOW_REMEDY}")
-        return result
+        size = count(samples) * weights[:1].nbytes
+        require_memory(size, "the product", "pass fewer queries at a time")
+        with job(n_jobs):
+            result = self._columns.dot(self._columns.encode(samples), weights, progress)
+        return require_finite(result, "weighted sum")

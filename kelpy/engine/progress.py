@@ -12,31 +12,45 @@ from kelpy import _checks
 PATIENCE = 1.0  # seconds of work before a bar appears unasked
 
 
+class _Bar:
+    def __init__(self, total: int, wanted: bool | None) -> None:
+        self._total = total
+        self._wanted = None if wanted is None else _checks.flag("progress", wanted)
+        self._due = time.monotonic() + PATIENCE
+        self._lock = threading.Lock()
+        self._done = 0
+        self._shown: Any = None
+
+    def advance(self, n_pairs: int) -> None:
+        with self._lock:
+            self._done += n_pairs
+            if self._shown is not None:
+                self._shown.update(n_pairs)
+            elif self._should_appear():
+                from tqdm import tqdm
+
+                self._shown = tqdm(
+                    total=self._total,
+                    initial=self._done,
+                    unit=" pairs",
+                    unit_scale=True,
+                    leave=bool(self._wanted),
+                )
+
+    def _should_appear(self) -> bool:
+        if self._wanted is not None:
+            return self._wanted
+        return time.monotonic() >= self._due and sys.stderr is not None and sys.stderr.isatty()
+
+    def close(self) -> None:
+        if self._shown is not None:
+            self._shown.close()
+
+
 @contextlib.contextmanager
 def progress_bar(total: int, wanted: bool | None) -> Iterator[Callable[[int], None]]:
     """Yield a function that any thread may call with the number of pairs that it has just done."""
-    due = time.monotonic() + (PATIENCE if wanted is None else 0)
-    allowed = wanted is None or _checks.flag("progress", wanted)
-    lock, done = threading.Lock(), 0
-    bar: Any = None
-
-    def advance(n_pairs: int) -> None:
-        nonlocal allowed, bar, done
-        with lock:
-            done += n_pairs
-            if bar is not None:
-                bar.update(n_pairs)
-            elif allowed and time.monotonic() >= due:
-                allowed = bool(wanted) or (sys.stderr is not None and sys.stderr.isatty())
-                if allowed:
-                    from tqdm import tqdm
-
-                    bar = tqdm(total=total, initial=done, unit=" pairs", unit_scale=True, leave=bool(wanted))
-
-    try:
+    with contextlib.closing(_Bar(total, wanted)) as bar:
         if wanted:
-            advance(0)
-        yield advance
-    finally:
-        if bar is not None:
-            bar.close()
+            bar.advance(0)
+        yield bar.advance

@@ -17,6 +17,10 @@ from kelpy.engine.threads import Once
 SIDE_LOAD = 1.0  # of one side of a tile. Tests lower it, so that a few samples span many tiles
 # Narrower blocks along the diagonal waste less on its lower side, but do each pair more slowly.
 DIAGONAL_LOAD = 0.25
+MOST_OVERLOAD = 1.1  # a range may pass its capacity by this factor, for the sake of even ranges
+ROUNDING = 1e-9  # of a sum of loads
+SMALL_JOB = 0.05  # tiles, which is about a millisecond
+SMALL_QUERY = 20  # one row's load, times the number of columns
 
 
 class Block(NamedTuple):
@@ -40,23 +44,32 @@ class Tile(NamedTuple):
 
     @property
     def n_cells(self) -> int:
-        return math.prod(self.shape) * (1 + self.mirrored)
+        size = math.prod(self.shape)
+        return 2 * size if self.mirrored else size
 
 
 def cut(loads: Vector, capacity: float = 1.0, offset: int = 0) -> list[slice]:
     """Consecutive ranges of about equal load, within `capacity` unless one sample alone is over it."""
-    if len(loads) <= 1:
-        return [slice(offset, offset + 1)] * len(loads)
+    n = len(loads)
+    if n <= 1:
+        return [slice(offset, offset + 1)] if n else []
     capacity *= SIDE_LOAD
     ends = np.cumsum(np.minimum(loads, 2 * capacity))  # a huge load must not swallow the others' digits
-    parts, start, before = [], 0, 0.0
-    while (n_parts := math.ceil((ends[-1] - before) / capacity - 1e-9)) > 1 and start < len(loads) - 1:
-        stop = int(ends.searchsorted(before + (ends[-1] - before) / n_parts * (1 - 1e-9))) + 1
-        if stop == len(loads) or ends[stop - 1] - before > 1.1 * capacity:
+    parts = []
+    start = 0
+    taken = 0.0
+    while start < n - 1:
+        remaining = ends[-1] - taken
+        n_parts = math.ceil(remaining / capacity - ROUNDING)
+        if n_parts <= 1:
+            break
+        stop = int(ends.searchsorted(taken + remaining / n_parts * (1 - ROUNDING))) + 1
+        if stop == n or ends[stop - 1] - taken > MOST_OVERLOAD * capacity:
             stop = max(start + 1, stop - 1)
         parts.append(slice(offset + start, offset + stop))
-        start, before = stop, ends[stop - 1]
-    return [*parts, slice(offset + start, offset + len(loads))]
+        start = stop
+        taken = ends[stop - 1]
+    return [*parts, slice(offset + start, offset + n)]
 
 
 def block_of(encoding: Encoding, columns: slice) -> Block:
@@ -91,10 +104,11 @@ def all_tiles(rows: Encoding, columns: Encoding) -> Iterator[Tile]:
 
 def threads_worth_starting(rows: Encoding, columns: Encoding) -> int:
     """About the number of tiles, or 1 for so little work that starting threads would cost more."""
-    if len(rows) == 1 and rows.loads[0] * len(columns) < 20:  # one small query: skip even the sums below
+    if len(rows) == 1 and rows.loads[0] * len(columns) < SMALL_QUERY:  # skip even the sums below
         return 1
-    row_load, column_load = rows.loads.sum(), columns.loads.sum()
-    if row_load * column_load < 0.05:  # of a tile, which is about a millisecond
+    row_load = rows.loads.sum()
+    column_load = columns.loads.sum()
+    if row_load * column_load < SMALL_JOB:
         return 1
     return math.ceil(row_load / DIAGONAL_LOAD) * math.ceil(column_load)
 
@@ -103,18 +117,23 @@ class TileMaker:
     """Computes the tiles of one call, into one buffer for each thread."""
 
     def __init__(self, rows: Encoding, single: bool = False) -> None:
-        self._rows, self._single, self._buffers = rows, single, dict[int, Vector]()
+        self._rows = rows
+        self._single = single  # whether the values must fit float32
+        self._buffers: dict[int, Vector] = {}
 
     def __call__(self, tile: Tile) -> Matrix:
         """The tile's values, all finite, which last until this thread's next tile."""
-        thread, (height, width) = threading.get_ident(), tile.shape
-        buffer = self._buffers.get(thread)
-        if buffer is None or len(buffer) < height * width:
-            buffer = self._buffers[thread] = np.empty(height * width * 9 // 8)
-        values = buffer[: height * width].reshape(height, width)
+        values = self._room(math.prod(tile.shape)).reshape(tile.shape)
         self._rows.fill(span(tile.rows.start, tile.rows.stop), tile.block.prepared(), values)
         if tile.on_diagonal:
             tiles.symmetrize(values)
         if unfit := tiles.first_unfit(values, self._single):
-            raise ValueOverflow(tile.rows.start + unfit[0], tile.columns.start + unfit[1], values[unfit])
+            row, column = unfit
+            raise ValueOverflow(tile.rows.start + row, tile.columns.start + column, values[row, column])
         return values
+
+    def _room(self, size: int) -> Vector:
+        thread = threading.get_ident()
+        if thread not in self._buffers or len(self._buffers[thread]) < size:
+            self._buffers[thread] = np.empty(size + size // 8)  # the next tile may be a little larger
+        return self._buffers[thread][:size]

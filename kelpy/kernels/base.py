@@ -3,31 +3,46 @@
 from __future__ import annotations
 
 import itertools
-import math
 import os
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import Any, Generic
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kelpy._core.support.runtime import checkpoint
-from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
-from kelpy._types import Indices, Matrix, PathLike, Samples, Vector
-from kelpy.engine.encoding import Encoding, encode_both
+from kelpy._errors import InvalidTypeError, InvalidValueError
+from kelpy._parameters import Domain, SpecForm
+from kelpy._types import Matrix, PathLike, SampleCollection, Samples, Vector
+from kelpy.engine.encoding import Codebook, Encoding, encode_both
 from kelpy.engine.gram import checked_dtype, fill_array, paired_values, result_array
 from kelpy.engine.index import Index
 from kelpy.engine.threads import job
-from kelpy.kernels.parameters import Parameterized
-from kelpy.storage.content import fingerprint
+from kelpy.kernels.display import kernel_html
+from kelpy.kernels.explanation import Explanation
+from kelpy.kernels.parameters import Parameterized, nested_parts
+from kelpy.kernels.value_encoding import ValueEncoding
+from kelpy.storage.fingerprint import fingerprint
 from kelpy.structures.collection import as_list, as_samples, count
 
-if TYPE_CHECKING:
-    from kelpy.kernels.explanation import Explanation
 
+class Kernel(Parameterized, Generic[Codebook]):
+    """The base of all kernels.
 
-class Kernel(Parameterized):
-    """The base of all kernels. To write your own, subclass it and define `value`."""
+    Kernels combine with ``+``, ``*``, ``/`` and ``**``, and scikit-learn's ``SVC`` and ``SVR`` take one as it
+    is. To write your own, subclass this, store each constructor argument under its own name, and define a
+    symmetric `value`.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> class Overlap(kelpy.Kernel):
+    ...     def value(self, x, y):
+    ...         return len(set(x) & set(y))
+    >>> (Overlap() + 1).gram(["abc", "bcd"])
+    array([[4., 3.],
+           [3., 4.]])
+    """
 
     __array_ufunc__ = None  # so that a NumPy number times a kernel reaches __rmul__
 
@@ -41,21 +56,45 @@ class Kernel(Parameterized):
 
     def gram(
         self,
-        X: Any,
-        Y: Any = None,
+        X: SampleCollection,
+        Y: SampleCollection | None = None,
         *,
         n_jobs: int | None = None,
         dtype: DTypeLike = np.float64,
-        out: NDArray[Any] | PathLike | None = None,
+        out: NDArray[np.floating[Any]] | PathLike | None = None,
         progress: bool | None = None,
     ) -> NDArray[Any]:
-        """The matrix of K(X[i], Y[j]). Without Y, it is X against itself, and exactly symmetric.
+        """Compute the matrix of K(X[i], Y[j]).
 
-        `n_jobs` threads (by default, one for each usable core) give the same bytes as one. `out` is an
-        array to fill, or the path of a .npy file, which the same call resumes after an interruption.
-        By default, a progress bar appears on a terminal for work that lasts.
+        Parameters
+        ----------
+        X : collection of samples
+            The rows.
+        Y : collection of samples, optional
+            The columns. Without Y, the matrix is X against itself, and exactly symmetric.
+        n_jobs : int, optional
+            The number of threads. None or -1 is one for each usable core. Any number gives the same bytes.
+        dtype : float64 or float32, default float64
+            The result's type. float32 rounds only the final values.
+        out : ndarray or path, optional
+            An array to fill, or the path of a .npy file. After an interruption, the same call resumes a file.
+        progress : bool, optional
+            Whether to show a progress bar. By default, one appears on a terminal after a second of work.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+            A file is returned mapped, for reading only.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.SubSetTreeKernel(lam=1).gram(["(NP (D a) (N cat))", "(NP (D a) (N dog))"])
+        array([[8., 4.],
+               [4., 8.]])
         """
-        rows, columns = as_samples(X), None if Y is None or Y is X else as_samples(Y, "Y")
+        rows = as_samples(X)
+        columns = None if Y is None or Y is X else as_samples(Y, "Y")
         shape = count(rows), count(rows if columns is None else columns)
         with job(n_jobs):
             if isinstance(out, str | os.PathLike):
@@ -80,21 +119,74 @@ class Kernel(Parameterized):
         digest = fingerprint(itertools.chain([self], *sides))
         return gram_file.fill_file(*encode_both(self, X, Y), path, dtype, digest, progress)
 
-    def __call__(self, X: Any, Y: Any = None) -> Matrix:
-        """`gram(X, Y)`, so that ``SVC(kernel=kernel)`` works."""
+    def __call__(self, X: SampleCollection, Y: SampleCollection | None = None) -> Matrix:
+        """Compute ``gram(X, Y)``, so that ``SVC(kernel=kernel)`` works."""
         return self.gram(X, Y)
 
-    def value(self, x: Any, y: Any) -> float:
-        """K(x, y), for two samples."""
+    def value(self, x: object, y: object) -> float:
+        """Compute K(x, y). For many pairs, `gram` and `paired` are far quicker.
+
+        Parameters
+        ----------
+        x, y : sample
+            The two samples.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.SubSetTreeKernel(lam=1).value("(NP (D a) (N cat))", "(NP (D a) (N dog))")
+        4.0
+        """
         return float(self.paired([x], [y])[0])
 
-    def diag(self, X: Any, *, n_jobs: int | None = None) -> Vector:
-        """K(X[i], X[i]) for each i."""
+    def diag(self, X: SampleCollection, *, n_jobs: int | None = None) -> Vector:
+        """Compute K(X[i], X[i]) for each i.
+
+        Parameters
+        ----------
+        X : collection of samples
+            The samples.
+        n_jobs : int, optional
+            As in `gram`.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LinearKernel().diag([[3, 4], [1, 0]])
+        array([25.,  1.])
+        """
         return self.paired(X, X, n_jobs=n_jobs)
 
-    def paired(self, X: Any, Y: Any, *, n_jobs: int | None = None) -> Vector:
-        """K(X[i], Y[i]) for each i."""
-        rows, columns = as_samples(X), None if Y is X else as_samples(Y, "Y")
+    def paired(self, X: SampleCollection, Y: SampleCollection, *, n_jobs: int | None = None) -> Vector:
+        """Compute K(X[i], Y[i]) for each i.
+
+        Parameters
+        ----------
+        X, Y : collection of samples
+            Two collections of one length.
+        n_jobs : int, optional
+            As in `gram`.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LinearKernel().paired([[3, 4], [1, 0]], [[1, 1], [2, 5]])
+        array([7., 2.])
+        """
+        rows = as_samples(X)
+        columns = None if Y is X else as_samples(Y, "Y")
         if columns is not None and count(rows) != count(columns):
             raise InvalidValueError(
                 f"X and Y must be equally long, but have {count(rows)} and {count(columns)} samples"
@@ -102,99 +194,140 @@ class Kernel(Parameterized):
         with job(n_jobs):
             return paired_values(*encode_both(self, rows, columns))
 
-    def index(self, Y: Any, *, n_jobs: int | None = None) -> Index:
-        """Prepare Y once, for cheap queries with `gram`, `nearest` and `dot`."""
+    def index(self, Y: SampleCollection, *, n_jobs: int | None = None) -> Index:
+        """Prepare a collection once, for cheap queries.
+
+        Parameters
+        ----------
+        Y : collection of samples
+            The samples to search.
+        n_jobs : int, optional
+            As in `gram`.
+
+        Returns
+        -------
+        Index
+            It answers queries with `Index.gram`, `Index.nearest` and `Index.dot`.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> index = kelpy.SequenceKernel().normalized().index(["tree", "graph", "vector"])
+        >>> positions, values = index.nearest(["grape"], k=1)
+        >>> positions
+        array([[1]])
+        """
         return Index(self, Y, n_jobs)
 
-    def explain(self, x: Any, y: Any) -> Explanation:
-        """Split K(x, y) into what each pair of nodes, or each shared feature, contributes."""
+    def explain(self, x: object, y: object) -> Explanation:
+        """Split K(x, y) into what each pair of nodes, or each shared feature, contributes.
+
+        The tree, graph, linear and semantic kernels can do this, also when they are normalized or summed.
+
+        Parameters
+        ----------
+        x, y : sample
+            The two samples.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LinearKernel().explain({"cat": 1, "dog": 3}, {"cat": 1, "dog": 1, "owl": 5})
+        K = 4, from 2 contributions
+                 3  75.0%  dog
+                 1  25.0%  cat
+        """
         with job(None):
             paired_values(*encode_both(self, [x], [y]))  # refuses bad samples, and an overflow
-            return self._explain(x, y)
+            return self._checked()._explain(x, y)
 
-    def _explain(self, x: Any, y: Any) -> Explanation:
+    def normalized(self) -> Kernel[Any]:
+        """Return this kernel divided by √(K(x, x) K(y, y)), so that a sample's size does not count.
+
+        Returns
+        -------
+        NormalizationKernel
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LinearKernel().normalized().gram([[3, 4]], [[1, 0], [0, 10]])
+        array([[0.6, 0.8]])
+        """
+        return _algebra().NormalizationKernel(self)
+
+    def __add__(self, other: Kernel[Any] | float) -> Kernel[Any]:
+        if isinstance(other, Kernel):
+            return _algebra().sums.weighted_sum((self, 1), (other, 1))
+        if not isinstance(other, Real):
+            return NotImplemented
+        return self if other == 0 else _algebra().PolynomialKernel(self, degree=1, b=other)
+
+    def __radd__(self, other: float) -> Kernel[Any]:
+        return self + other
+
+    def __mul__(self, other: Kernel[Any] | float) -> Kernel[Any]:
+        if isinstance(other, Kernel):
+            return _algebra().products.product(self, other)
+        if not isinstance(other, Real):
+            return NotImplemented
+        return _algebra().sums.weighted_sum((self, other))
+
+    def __rmul__(self, other: float) -> Kernel[Any]:
+        return self * other
+
+    def __truediv__(self, other: float) -> Kernel[Any]:
+        return self * (1 / other)
+
+    def __pow__(self, degree: float) -> Kernel[Any]:
+        return _algebra().PolynomialKernel(self, degree=degree)
+
+    def _repr_html_(self) -> str:
+        return kernel_html(self)
+
+    # The contract with the rest of kelpy, which docs/architecture.md explains.
+
+    def _encode(self, samples: Samples, codebook: Codebook | None) -> Encoding[Codebook]:
+        """Check the samples and encode them: as columns, or with the columns' codebook as rows."""
+        if type(self).value is Kernel.value:
+            raise InvalidTypeError(f"{type(self).__name__} must define value(self, x, y)")
+        return ValueEncoding(self.value, type(self).__name__, as_list(samples))
+
+    def _explain(self, x: object, y: object) -> Explanation:
         raise InvalidTypeError(
             f"{type(self).__name__} cannot explain its values; the tree, graph and linear kernels can, "
             "normalized or summed too"
         )
 
-    def _encode(self, samples: Samples, reference: Any) -> Encoding:
-        """Check the parameters and the samples, and encode them: see `kelpy.engine.encoding`."""
-        if type(self).value is Kernel.value:
-            raise InvalidTypeError(f"{type(self).__name__} must define value(self, x, y)")
-        return _ValueEncoding(self, as_list(samples))
-
     def _fit_latent(self, samples: Samples) -> None:
         """Fit every latent kernel in this one, innermost first, on the samples that reach it."""
-        for value in self.get_params(deep=False).values():
-            for part in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(part, Kernel):
-                    part._fit_latent(samples)
-
-    def normalized(self) -> Kernel:
-        """This kernel divided by √(K(x, x) K(y, y))."""
-        return _algebra().NormalizationKernel(self)
-
-    def __add__(self, other: Kernel | float) -> Kernel:
-        if isinstance(other, Real):
-            return self if other == 0 else _algebra().PolynomialKernel(self, degree=1, b=other)
-        return _algebra().weighted_sum((self, 1), (other, 1)) if isinstance(other, Kernel) else NotImplemented
-
-    def __radd__(self, other: float) -> Kernel:
-        return self + other
-
-    def __mul__(self, other: Kernel | float) -> Kernel:
-        if isinstance(other, Real):
-            return _algebra().weighted_sum((self, other))
-        return _algebra().product(self, other) if isinstance(other, Kernel) else NotImplemented
-
-    def __rmul__(self, other: float) -> Kernel:
-        return self * other
-
-    def __truediv__(self, other: float) -> Kernel:
-        return self * (1 / other)
-
-    def __pow__(self, degree: float) -> Kernel:
-        return _algebra().PolynomialKernel(self, degree=degree)
-
-    def _repr_html_(self) -> str:
-        from kelpy.kernels.display import kernel_html
-
-        return kernel_html(self)
+        for _, part in nested_parts(self.get_params(deep=False)):
+            if isinstance(part, Kernel):
+                part._fit_latent(samples)
 
 
-def _algebra() -> Any:
-    from kelpy.kernels import algebra  # it subclasses Kernel, so it cannot be imported first
+def _algebra() -> ModuleType:
+    """The one circle among the modules: the operators make kernels, whose classes subclass Kernel."""
+    from kelpy.kernels import algebra
 
     return algebra
 
 
-def checked_kernel(name: str, kernel: Any) -> Kernel:
-    if not isinstance(kernel, Kernel):
-        raise InvalidTypeError(f"{name} must be a kernel, such as kelpy.LinearKernel(), not {kernel!r}")
-    return kernel
+def require_kernel(name: str, value: object) -> Kernel[Any]:
+    if not isinstance(value, Kernel):
+        raise InvalidTypeError(f"{name} must be a kernel, such as kelpy.LinearKernel(), not {value!r}")
+    return value
 
 
-class _ValueEncoding(Encoding):
-    """A user's kernel, whose `value` is called for each pair."""
+class _AKernel(Domain):
+    spec_form = SpecForm.KERNEL
 
-    def __init__(self, kernel: Kernel, samples: list[Any]) -> None:
-        self.kernel, self.samples, self.loads = kernel, samples, np.full(len(samples), 1 / 64)
+    def checked(self, name: str, value: object) -> Kernel[Any]:
+        return require_kernel(name, value)._checked()
 
-    def prepare(self, columns: Indices) -> list[tuple[int, Any]]:
-        return [(column, self.samples[column]) for column in columns.tolist()]
 
-    def fill(self, rows: Indices, block: list[tuple[int, Any]], out: Matrix) -> None:
-        for line, row in zip(out, rows.tolist(), strict=True):
-            line[:] = [self._value(row, column, y) for column, y in block]
-
-    def paired(self, rows: Indices, other: _ValueEncoding, columns: Indices) -> Vector:
-        pairs = zip(rows.tolist(), other.prepare(columns), strict=True)
-        return np.array([self._value(row, column, y) for row, (column, y) in pairs], np.float64)
-
-    def _value(self, row: int, column: int, y: Any) -> float:
-        checkpoint()
-        value = float(self.kernel.value(self.samples[row], y))
-        if math.isnan(value):
-            raise SampleError(row, f"{type(self.kernel).__name__}.value gave NaN against sample {column}")
-        return value
+KERNEL = _AKernel()

@@ -8,7 +8,8 @@ _BOX = "border:1px solid #999;border-radius:4px;padding:3px 8px;margin:3px 0;wid
 
 
 def kernel_html(kernel: Parameterized) -> str:
-    settings, boxes = list[str](), list[str]()
+    settings: list[str] = []
+    boxes: list[str] = []
     for name, value in kernel.get_params(deep=False).items():
         parts = value if isinstance(value, list | tuple) else [value]
         if parts and all(isinstance(part, Parameterized) for part in parts):

@@ -4,16 +4,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 
 from kelpy._types import Vector
+from kelpy.structures.flat.ranges import owner_of, starts_of
 from kelpy.structures.tree import Tree
 
 
 class Contribution(NamedTuple):
-    """One part of a value. For a tree kernel, `nodes` are the places of two nodes in `Tree.subtrees()`."""
+    """One part of a kernel's value, as an `Explanation` lists it.
+
+    Parameters
+    ----------
+    value : float
+        What it adds to K(x, y).
+    description : str
+        The two subtrees, or the shared feature, as text.
+    nodes : (int, int), optional
+        For a tree kernel, the places of the two nodes in `Tree.subtrees`.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> kelpy.SubTreeKernel(lam=1).explain("(S (N owl))", "(N bat owl)")[0]
+    Contribution(value=1.0, description='(owl)  ~  (owl)', nodes=(0, 1))
+    """
 
     value: float
     description: str
@@ -25,10 +42,34 @@ Describe = Callable[[int], tuple[str, tuple[int, int] | None]]
 
 
 class Explanation:
-    """What `kernel.explain(x, y)` returns: its contributions, the weightiest first.
+    """The contributions to one value, with the weightiest first. `Kernel.explain` makes one.
 
-    Iterate over it, index it or print it. `value` is their sum, which is K(x, y). For a tree kernel,
-    `trees` are the two trees, and `node_weights` each node's total in either; otherwise both are None.
+    Iterate over it, index it or print it.
+
+    Parameters
+    ----------
+    values : ndarray
+        What each part contributes.
+    describe : callable
+        Gives the description and the nodes of the part at a position in `values`.
+    trees : (Tree, Tree), optional
+        For a tree kernel, the two trees.
+    node_weights : (ndarray, ndarray), optional
+        For a tree kernel, each node's total in either tree.
+
+    Attributes
+    ----------
+    value : float
+        The sum of the contributions, which is K(x, y).
+    trees, node_weights
+        As above, or None.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> parts = kelpy.LinearKernel().explain({"cat": 1, "dog": 3}, {"cat": 1, "dog": 1})
+    >>> [(part.description, part.value) for part in parts]
+    [('dog', 3.0), ('cat', 1.0)]
     """
 
     def __init__(
@@ -38,19 +79,26 @@ class Explanation:
         trees: tuple[Tree, Tree] | None = None,
         node_weights: tuple[Vector, Vector] | None = None,
     ) -> None:
-        self._values, self._describe, self.trees, self.node_weights = values, describe, trees, node_weights
+        self._values = values
+        self._describe = describe
         self._order = np.argsort(-abs(values), kind="stable")[: np.count_nonzero(values)]
         self.value = math.fsum(values)
+        self.trees = trees
+        self.node_weights = node_weights
 
     def __len__(self) -> int:
         return len(self._order)
 
+    @overload
+    def __getitem__(self, key: int) -> Contribution: ...
+
+    @overload
+    def __getitem__(self, key: slice) -> list[Contribution]: ...
+
     def __getitem__(self, key: int | slice) -> Contribution | list[Contribution]:
-        return (
-            list(map(self._part, self._order[key]))
-            if isinstance(key, slice)
-            else self._part(self._order[key])
-        )
+        if isinstance(key, slice):
+            return list(map(self._part, self._order[key]))
+        return self._part(self._order[key])
 
     def __iter__(self) -> Iterator[Contribution]:
         return map(self._part, self._order)
@@ -59,31 +107,48 @@ class Explanation:
         return Contribution(float(self._values[k]), *self._describe(int(k)))
 
     def text(self, limit: int | None = 10) -> str:
-        """A table of the first `limit` contributions, and the sum of the rest."""
-        rows = [(part.value, part.description) for part in map(self._part, self._order[:limit])]
-        if rest := len(self) - len(rows):
-            rows.append((self._values[self._order[len(rows) :]].sum(), f"{rest:,} more"))
-        lines = [f"{value:10.4g} {value / (self.value or math.inf):6.1%}  {text}" for value, text in rows]
+        """Return a table of the contributions, with each one's share of the value.
+
+        Parameters
+        ----------
+        limit : int or None, default 10
+            The number to list. The rest are summed in one line. None lists them all.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> print(kelpy.LinearKernel().explain([1, 1, 2], [1, 1, 1]).text(limit=1))
+        K = 4, from 3 contributions
+                 2  50.0%  feature 2
+                 2  50.0%  2 more
+        """
+        rows = [(part.value, part.description) for part in self[:limit]]
+        rest = self._order[len(rows) :]
+        if len(rest):
+            rows.append((self._values[rest].sum(), f"{len(rest):,} more"))
+        whole = self.value or math.inf  # the shares of a sum of 0 show as 0
+        lines = [f"{value:10.4g} {value / whole:6.1%}  {text}" for value, text in rows]
         return "\n".join([f"K = {self.value:.6g}, from {len(self):,} contributions", *lines])
 
     def __repr__(self) -> str:
         return self.text()
 
 
-def combined(parts: Sequence[tuple[Explanation, float]]) -> Explanation:
+def combined(parts: Sequence[Explanation], weights: Sequence[float]) -> Explanation:
     """The explanation of a weighted sum. It keeps the trees if all the parts are about the same two."""
-    starts = np.cumsum([0, *(len(part._values) for part, _ in parts)])
-    trees = parts[0][0].trees if all(part.trees == parts[0][0].trees for part, _ in parts) else None
+    values = np.concatenate([weight * part._values for part, weight in zip(parts, weights, strict=True)])
+    starts = starts_of([len(part._values) for part in parts])
 
     def describe(k: int) -> tuple[str, tuple[int, int] | None]:
-        owner = int(starts.searchsorted(k, "right")) - 1
-        return parts[owner][0]._describe(k - int(starts[owner]))
+        owner = owner_of(starts, k)
+        return parts[owner]._describe(k - int(starts[owner]))
 
-    weights = None
-    if trees:
-        scaled = [[weight * side for side in part.node_weights or ()] for part, weight in parts]
-        first, second = (np.sum(sides, axis=0) for sides in zip(*scaled, strict=True))
-        weights = first, second
-    return Explanation(
-        np.concatenate([weight * part._values for part, weight in parts]), describe, trees, weights
-    )
+    trees = parts[0].trees
+    if trees is None or any(part.trees != trees for part in parts):
+        return Explanation(values, describe)
+    firsts, seconds = zip(*(part.node_weights for part in parts if part.node_weights), strict=True)
+    return Explanation(values, describe, trees, (np.dot(weights, firsts), np.dot(weights, seconds)))

@@ -1,107 +1,169 @@
-"""Encodings for the kernels that are dot products of explicit features."""
+"""The kernels that are dot products of explicit features, and their two encodings."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kelpy._core.matrix import tiles
-from kelpy._core.matrix.sparse import SparseBlock, SparseRows
-from kelpy._types import Indices, Matrix, Numbers, Vector
-from kelpy.engine.encoding import Encoding, loads_of
+from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
+from kelpy._types import Csr, Indices, Matrix, Numbers, Vector
+from kelpy.engine.encoding import Codebook, Encoding, Features, loads_of
 from kelpy.engine.threads import Once
+from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation
+from kelpy.structures.flat.ranges import lengths_of
 
-Csr = tuple[Indices, Numbers, Vector]
+# On one side of a tile.
+MOST_SAMPLES = 1024
+MOST_ENTRIES = 2e6
+MOST_DENSE_PRODUCTS = 2**32  # multiplications in a whole tile
+
+ENTRY_COST = 10  # nanoseconds, to hand over one entry of a sparse matrix
+# Taking out the private features pays if they are this share of the entries, and if a table of all the
+# features, to count them in, is at most this many times the entries.
+LEAST_PRIVATE_SHARE = 1 / 16
+LARGEST_COUNTING_TABLE = 8
 
 
-class SparseFeatures(Encoding):
-    """Sparse rows, none with a feature twice (`add_up` sums repeats).
+class DotProductKernel(Kernel[Codebook]):
+    """A kernel whose encoding has explicit features. It explains a value by the ones that are shared."""
 
-    `numbering` is whatever the kernel needs to number more samples' features alike.
+    def _explain(self, x: object, y: object) -> Explanation:
+        from scipy import sparse
 
-    Against itself, a feature that one sample alone has touches only the diagonal, so it uses `own`: the
-    rows without such features, and what those add to each sample's own value.
+        columns = self._encode([y], None)
+        ours = self._encode([x], columns.codebook).features(columns, math.inf)
+        theirs = columns.features(columns, math.inf)
+        assert ours is not None and theirs is not None
+        products = sparse.csr_matrix(ours.matrix).multiply(sparse.csr_matrix(theirs.matrix)).sorted_indices()
+        return Explanation(products.data, lambda k: (theirs.name(int(products.indices[k])), None))
+
+
+class WholeRows(NamedTuple):
+    rows: SparseRows
+    n_features: int
+
+
+class SharedRows(NamedTuple):
+    """Rows without the features that one sample alone has, since those touch only the diagonal."""
+
+    rows: SparseRows
+    private: Vector  # what those add to each sample's own value
+
+
+class SparseEncoding(Encoding[Codebook]):
+    """Sparse rows, none with a feature twice. `of` is the usual way to make one.
+
+    Its rows come in two forms, and each is made when it is first needed: `shared` against itself, and `whole`
+    against other samples.
     """
 
-    def __init__(self, rows: Csr, n_features: int, numbering: Any = None) -> None:
-        self.loads = loads_of(rows[0][1:] - rows[0][:-1], 1024, 2e6)
-        self.whole = Once(lambda: (SparseRows(*rows), n_features, numbering))
-        self.own = Once(lambda: without_private(rows, np.zeros(len(rows[0]) - 1)))
+    def __init__(
+        self,
+        codebook: Codebook,
+        sizes: Indices | Vector,
+        whole: Callable[[], WholeRows],
+        shared: Callable[[], SharedRows],
+        name: Callable[[int], str],
+    ) -> None:
+        self.codebook = codebook
+        self.whole = whole
+        self.shared = shared
+        self.name = name
+        self.loads = loads_of(sizes, MOST_SAMPLES, MOST_ENTRIES)
+        self.feature_cost = ENTRY_COST * float(sizes.sum())
 
-    @property
-    def rows(self) -> SparseRows:
-        return self.whole()[0]
-
-    @property
-    def numbering(self) -> Any:
-        return self.whole()[2]
+    @classmethod
+    def of(cls, rows: Csr, n_features: int, codebook: Codebook, name: Callable[[int], str]) -> Self:
+        """`name` gives a feature's text, from its number."""
+        sizes = lengths_of(rows.starts)
+        whole = Once(lambda: WholeRows(SparseRows(*rows), n_features))
+        shared = Once(lambda: without_private(rows, np.zeros(len(sizes))))
+        return cls(codebook, sizes, whole, shared, name)
 
     def prepare(self, columns: Indices) -> _SparseColumns:
-        own, whole = self.own, self.whole
-        blocks = Once(lambda: SparseBlock(own()[0], columns)), Once(lambda: SparseBlock(whole()[0], columns))
-        return _SparseColumns(self, columns, *blocks)
+        for_itself = Once(lambda: SparseBlock(self.shared().rows, columns))
+        for_others = Once(lambda: SparseBlock(self.whole().rows, columns))
+        return _SparseColumns(self, columns, for_itself, for_others)
 
     def fill(self, rows: Indices, block: _SparseColumns, out: Matrix) -> None:
         if block.encoding is not self:
-            block.for_others().fill(self.rows, rows, out)
+            block.for_others().fill(self.whole().rows, rows, out)
             return
-        shared, private = self.own()
-        block.for_itself().fill(shared, rows, out)
-        if len(rows) and rows.min() <= block.columns.max() and block.columns.min() <= rows.max():
+        shared = self.shared()
+        block.for_itself().fill(shared.rows, rows, out)
+        may_meet_diagonal = (
+            len(rows) and rows.min() <= block.columns.max() and block.columns.min() <= rows.max()
+        )
+        if may_meet_diagonal:
             down, across = np.nonzero(rows[:, None] == block.columns)
-            out[down, across] += private[rows[down]]
+            out[down, across] += shared.private[rows[down]]
 
-    def paired(self, rows: Indices, other: SparseFeatures, columns: Indices) -> Vector:
+    def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         if other is not self:
-            return self.rows.paired(rows, other.rows, columns)
-        shared, private = self.own()
-        return shared.paired(rows, shared, columns) + np.where(rows == columns, private[rows], 0)
+            return self.whole().rows.paired(rows, other.whole().rows, columns)
+        shared = self.shared()
+        on_diagonal = np.where(rows == columns, shared.private[rows], 0)
+        return shared.rows.paired(rows, shared.rows, columns) + on_diagonal
 
-    def features(self) -> Any:
-        from scipy import sparse
-
-        starts, features, values = self.rows.arrays
-        matrix = sparse.csr_matrix((values, features, starts), (len(self), self.whole()[1]), copy=True)
-        matrix.sort_indices()
-        return matrix
-
-    def shared_with(self, other: SparseFeatures, name: Callable[[int], str]) -> Explanation:
-        """The products of the features that two encodings of one sample each have in common."""
-        (_, ours, our_values), (_, theirs, their_values) = self.rows.arrays, other.rows.arrays
-        shared, here, there = np.intersect1d(ours, theirs, return_indices=True)
-        return Explanation(our_values[here] * their_values[there], lambda k: (name(int(shared[k])), None))
+    def features(self, columns: Self, budget: float) -> Features:
+        whole = self.whole()
+        matrix = as_matrix(Csr(*whole.rows.arrays), whole.n_features, columns.whole().n_features)
+        return Features(matrix, columns.name)
 
 
 class _SparseColumns(NamedTuple):
-    encoding: SparseFeatures
+    encoding: SparseEncoding[Any]
     columns: Indices
     for_itself: Once[SparseBlock]
     for_others: Once[SparseBlock]
 
 
-def without_private(rows: Csr, private: Vector) -> tuple[SparseRows, Vector]:
+def counted(starts: Indices, features: Numbers, values: Vector | None = None) -> Csr:
+    """Rows in which each sample's repeats of a feature are summed or, without `values`, counted."""
+    return Csr(*add_up(starts, features, values))
+
+
+def as_matrix(rows: Csr, n_features: int, n_kept: int) -> Any:
+    """A new CSR matrix of the first `n_kept` features."""
+    from scipy import sparse
+
+    shape = len(rows.starts) - 1, max(n_features, n_kept)
+    matrix = sparse.csr_matrix((rows.values, rows.features, rows.starts), shape, copy=True)
+    return matrix[:, :n_kept] if n_kept < n_features else matrix
+
+
+def without_private(rows: Csr, private: Vector) -> SharedRows:
     """Take out the features that one sample alone has, and add their squares to `private`."""
     starts, features, values = rows
-    if features.max(initial=0) > 8 * len(features):  # too scattered to count cheaply
-        return SparseRows(*rows), private
-    alone = np.bincount(features).take(features) == 1
-    places = np.flatnonzero(alone)
-    if len(places) < len(features) / 16:
-        return SparseRows(*rows), private
-    before = places.searchsorted(starts)
-    owners = np.repeat(np.arange(len(private)), np.diff(before))
+    if features.max(initial=0) > LARGEST_COUNTING_TABLE * len(features):
+        return SharedRows(SparseRows(*rows), private)
+    is_private = np.bincount(features).take(features) == 1
+    places = np.flatnonzero(is_private)
+    if len(places) < LEAST_PRIVATE_SHARE * len(features):
+        return SharedRows(SparseRows(*rows), private)
+    n_before = places.searchsorted(starts)
+    owners = np.repeat(np.arange(len(private)), np.diff(n_before))
     squares = np.bincount(owners, values[places] ** 2, len(private))
-    return SparseRows(starts - before, features[~alone], values[~alone]), private + squares
+    kept = SparseRows(starts - n_before, features[~is_private], values[~is_private])
+    return SharedRows(kept, private + squares)
 
 
-class DenseFeatures(Encoding):
+class DenseEncoding(Encoding[Codebook]):
     """Dense rows, multiplied by BLAS."""
 
-    def __init__(self, matrix: Matrix, numbering: Any = None) -> None:
-        self.matrix, self.numbering = np.ascontiguousarray(matrix, np.float64), numbering
+    feature_cost = 0
+
+    def __init__(
+        self, matrix: Matrix, codebook: Codebook, name: Callable[[int], str] = "feature {}".format
+    ) -> None:
+        self.matrix = np.ascontiguousarray(matrix, np.float64)
+        self.codebook = codebook
+        self.name = name
         self.loads = dense_loads(*matrix.shape)
 
     def prepare(self, columns: Indices) -> Matrix:
@@ -110,16 +172,15 @@ class DenseFeatures(Encoding):
     def fill(self, rows: Indices, block: Matrix, out: Matrix) -> None:
         np.matmul(rows_of(self.matrix, rows), block.T, out=out)
 
-    def paired(self, rows: Indices, other: DenseFeatures, columns: Indices) -> Vector:
+    def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         return tiles.row_dots(self.matrix, rows, other.matrix, columns)
 
-    def features(self) -> Matrix:
-        return self.matrix
+    def features(self, columns: Self, budget: float) -> Features:
+        return Features(self.matrix, columns.name)
 
 
 def dense_loads(n_samples: int, n_features: int) -> Vector:
-    """Loads for which a tile's product takes at most about 2**33 operations."""
-    return np.full(n_samples, max(1 / 1024, (n_features / 2**32) ** 0.5))
+    return np.full(n_samples, max(1 / MOST_SAMPLES, (n_features / MOST_DENSE_PRODUCTS) ** 0.5))
 
 
 def rows_of(matrix: Matrix, positions: Indices) -> Matrix:
@@ -127,24 +188,3 @@ def rows_of(matrix: Matrix, positions: Indices) -> Matrix:
     if len(positions) and (np.diff(positions) == 1).all():
         return matrix[positions[0] : positions[-1] + 1]
     return matrix[positions]
-
-
-def starts_of(lengths: Any) -> Indices:
-    """Where each of several consecutive ranges starts, and where the last one ends."""
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
-
-
-def items_of(starts: Indices, ranges: Indices) -> Indices:
-    """The positions in the chosen ones of those ranges, end to end."""
-    sizes = starts[ranges + 1] - starts[ranges]
-    return np.repeat(starts[ranges] - starts_of(sizes)[:-1], sizes) + np.arange(sizes.sum())
-
-
-def stack_rows(parts: list[Csr]) -> Csr:
-    if len(parts) == 1:
-        return parts[0]
-    lengths = np.concatenate([np.empty(0, np.int64), *(np.diff(part[0]) for part in parts)])
-    features = np.concatenate([np.empty(0, np.int32), *(part[1] for part in parts)])
-    return starts_of(lengths), features, np.concatenate([np.empty(0), *(part[2] for part in parts)])

@@ -1,154 +1,215 @@
-"""scikit-learn's protocol for parameters, and KeLP's specs, both read off the constructor."""
+"""Objects with parameters: scikit-learn's protocol, checks, and what is stored of them."""
 
+import copy
+import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Self
-
-import numpy as np
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from kelpy._errors import InvalidValueError, suggestion
-from kelpy.structures.word_vectors import WordVectors, source_of
+from kelpy._parameters import REQUIRED, Parameter, is_default, parameter
+from kelpy.storage import registry, spec_writing
 
-# A parameter's key in a spec is its name in camel case, except for these.
-_SPEC_KEYS = {
-    "base": "baseKernel",
-    "intra_pair": "intraPairSimProduct",
-    "kernels": "toCombine",
-    "lam": "lambda",
-    "max_length": "maxSubseqLeng",
-    "n_iter": "iterations",
-    "same_relation": "syntacticRestriction",
-    "similarity": "nodeSimilarity",
-    "threshold": "similarityThreshold",
-    "vectors": "wordspace",
-}
+MOST_ITEMS_SHOWN = 12
 
 
 class Parameterized:
     """An object that stores each constructor argument, unchanged, under the argument's name."""
 
-    #: Its name in a spec, and the key that holds the name.
-    _spec_type: ClassVar[str | None] = None
-    _spec_type_key: ClassVar[str] = "kernelType"
-    #: Spec keys of this class alone. A key that starts with "!" holds the opposite of the parameter.
-    _own_spec_keys: ClassVar[Mapping[str, str]] = {}
-    #: What a spec means by leaving a key out, where that is not the constructor's default.
-    _spec_defaults: ClassVar[Mapping[str, Any]] = {}
-    #: Parameters that KeLP would refuse, so specs leave them out at their defaults.
-    _not_in_kelp: ClassVar[tuple[str, ...]] = ()
+    #: What `registered` found in the class's body. A user's own class has none.
+    _declared: ClassVar[Mapping[str, Parameter]] = {}
+    _spec_type_key: ClassVar[str] = registry.KERNEL_TYPE_KEY
+    _why_no_spec: ClassVar[str] = "a spec cannot hold your own code"
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The parameters. With `deep`, nested ones too, such as ``base__lam`` and ``kernels__0__lam``."""
-        params = {name: getattr(self, name) for name in defaults_of(type(self))}
-        for name, value in list(params.items()) if deep else ():
-            for path, part in _nested(name, value):
+        """Return the parameters, by name.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Whether to list the parameters of nested objects too, under names such as ``base__lam`` and
+            ``kernels__0__lam``.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.SubSetTreeKernel().normalized().get_params()["base__lam"]
+        0.4
+        """
+        own = {name: getattr(self, name) for name in _defaults_of(type(self))}
+        params = own.copy()
+        if deep:
+            for path, part in nested_parts(own):
                 params[path] = part
-                params |= {f"{path}__{key}": inner for key, inner in part.get_params().items()}
+                params |= {f"{path}__{name}": value for name, value in part.get_params().items()}
         return params
 
-    def set_params(self, **params: Any) -> Self:
-        """Change parameters in place, by the names that `get_params` gives."""
+    def set_params(self, **params: object) -> Self:
+        """Change parameters in place. Their values are checked when they are used.
+
+        Parameters
+        ----------
+        **params
+            The new values, under the names that `get_params` gives.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.SubSetTreeKernel().normalized().set_params(base__lam=0.2)
+        NormalizationKernel(SubSetTreeKernel(lam=0.2))
+        """
         # Outer ones first, so that base=... and base__lam=... may come together.
-        for key, value in sorted(params.items(), key=lambda item: item[0].count("__")):
+        for path in sorted(params, key=lambda path: path.count("__")):
             known = self.get_params()
-            if key not in known:
+            if path not in known:
                 raise InvalidValueError(
-                    f"{type(self).__name__} has no parameter {key!r}: {suggestion(key, known)}"
+                    f"{type(self).__name__} has no parameter {path!r}: {suggestion(path, known)}"
                 )
-            owner, _, name = key.rpartition("__")
+            owner, _, name = path.rpartition("__")
             if name.isdigit():
                 items = list(known[owner])
-                items[int(name)] = value
+                items[int(name)] = params[path]
                 self.set_params(**{owner: items})
             elif owner:
-                known[owner].set_params(**{name: value})
+                known[owner].set_params(**{name: params[path]})
             else:
-                setattr(self, name, value)
+                setattr(self, name, params[path])
         return self
 
-    def _identity(self) -> dict[str, Any]:
-        """All that its values depend on."""
-        return self.get_params(deep=False)
+    def to_spec(self) -> dict[str, Any]:
+        """Return KeLP's JSON for this object, which `kelpy.load_kernel` reads.
+
+        Returns
+        -------
+        dict
+
+        Raises
+        ------
+        ValueError
+            If the object holds a function, a fit or an in-memory matrix, or is of your own class.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.SubSetTreeKernel("grct", lam=0.2).to_spec()
+        {'kernelType': 'sstk', 'representation': 'grct', 'lambda': 0.2, 'includeLeaves': True}
+        """
+        entry = registry.entry_of(type(self))
+        if entry is None or entry.spec_name is None:
+            raise InvalidValueError(f"{type(self).__name__} has no spec: {self._why_no_spec}")
+        return spec_writing.spec_of(entry, self._spec_parameters())
 
     def __repr__(self) -> str:
-        shown = [
-            brief(value) if name in ("base", "kernels", "representation") else f"{name}={brief(value)}"
-            for name, default in defaults_of(type(self)).items()
-            if not _is_default(value := getattr(self, name, default), default)
-        ]
+        shown = []
+        for position, (name, default) in enumerate(_defaults_of(type(self)).items()):
+            value = getattr(self, name, default)
+            if not is_default(value, default):
+                goes_unnamed = position == 0 and name in ("base", "kernels", "representation")
+                shown.append(brief(value) if goes_unnamed else f"{name}={brief(value)}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
-    def to_spec(self) -> dict[str, Any]:
-        """KeLP's JSON for this object, as a dict, which `kelpy.load_kernel` reads."""
-        if self._spec_type is None or not is_built_in(type(self)):
-            raise InvalidValueError(f"{type(self).__name__} has no spec: {self._why_no_spec()}")
-        spec: dict[str, Any] = {self._spec_type_key: self._spec_type}
-        for name, default in defaults_of(type(self)).items():
-            value, key = getattr(self, name), spec_key(type(self), name)
-            implied = self._spec_defaults.get(name, default)
-            if not (_is_default(value, implied) and (value is None or name in self._not_in_kelp)):
-                spec[key.lstrip("!")] = not value if key.startswith("!") else _spec_value(name, value)
-        return spec
+    def _checked(self) -> Self:
+        """A twin whose parameters, nested ones too, are checked and plain. Only such twins compute."""
+        if not self._declared:
+            return self
+        twin = copy.copy(self)
+        for name, declared in self._declared.items():
+            setattr(twin, name, declared.domain.checked(name, getattr(self, name)))
+        return twin
 
-    def _why_no_spec(self) -> str:
-        return "a spec cannot hold your own code"
+    def _spec_parameters(self) -> dict[str, Any]:
+        """The parameters as a spec must have them."""
+        return self.get_params(deep=False)
+
+    def _stored_parameters(self) -> dict[str, Any]:
+        """The parameters that model files and fingerprints hold."""
+        params = self.get_params(deep=False)
+        for name, declared in self._declared.items():
+            if declared.added_later and name in params and is_default(params[name], declared.default):
+                del params[name]
+        return params
+
+    def _stored_fit(self) -> Any:
+        """What a model file holds of a fit, in values that `storage.content` takes; or None."""
+        return None
+
+    def _restore_fit(self, stored: Any) -> None:
+        """Undo `_stored_fit`. What comes from a file must be checked."""
+        raise InvalidValueError(f"{type(self).__name__} has no fit")
+
+    def _identity(self) -> dict[str, Any]:
+        """All that its values depend on, for fingerprints."""
+        return self._stored_parameters()
+
+
+P = TypeVar("P", bound=Parameterized)
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(parameter,))
+def registered(name: str, *, spec: str | None = None) -> Callable[[type[P]], type[P]]:
+    """Make a class one of kelpy's own, with a constructor for the parameters that its body declares.
+
+    The body declares all of them, in their stored order. `name` is the class's name in stored files, and
+    `spec` its name in specs and on the command line. Neither may ever change.
+    """
+
+    def register(cls: type[P]) -> type[P]:
+        declared = {key: value for key, value in vars(cls).items() if isinstance(value, Parameter)}
+        cls._declared = declared
+        cls.__init__ = _constructor(cls, declared)  # type: ignore[method-assign]
+        for key, each in declared.items():
+            if each.default is REQUIRED:
+                delattr(cls, key)
+            else:
+                setattr(cls, key, each.default)  # an old pickle, which lacks a new parameter, finds it here
+        registry.register(registry.Entry(cls, name, declared, spec, cls._spec_type_key))
+        return cls
+
+    return register
+
+
+def _constructor(cls: type, declared: Mapping[str, Parameter]) -> Any:
+    """A dataclass's __init__. The class itself stays plain, since libraries take dataclasses apart."""
+    annotations = inspect.get_annotations(cls)
+    fields = []
+    for name, each in declared.items():
+        default: Any = dataclasses.MISSING if each.default is REQUIRED else each.default
+        fields.append((name, annotations[name], dataclasses.field(default=default, kw_only=each.kw_only)))
+    namespace = {"__module__": cls.__module__, "__doc__": cls.__doc__}
+    template = dataclasses.make_dataclass(cls.__name__, fields, namespace=namespace, eq=False, repr=False)
+    return vars(template)["__init__"]
 
 
 def _read_defaults(cls: type) -> dict[str, Any]:
-    """The constructor's parameters, with their defaults or `inspect.Parameter.empty`."""
+    """The constructor's parameters, with their defaults or REQUIRED."""
     parameters = inspect.signature(cls).parameters.values()
     return {p.name: p.default for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
-defaults_of: Callable[[type], dict[str, Any]] = functools.cache(_read_defaults)
+_defaults_of: Callable[[type], dict[str, Any]] = functools.cache(_read_defaults)
 
 
-def spec_key(cls: type[Parameterized], name: str) -> str:
-    first, *rest = name.split("_")
-    return cls._own_spec_keys.get(name) or _SPEC_KEYS.get(name) or first + "".join(map(str.title, rest))
-
-
-def is_built_in(cls: type) -> bool:
-    return cls.__module__.startswith("kelpy.")
-
-
-def built_in_classes(root: type[Parameterized] = Parameterized) -> Iterator[type[Parameterized]]:
-    for cls in filter(is_built_in, root.__subclasses__()):
-        yield cls
-        yield from built_in_classes(cls)
-
-
-def _nested(name: str, value: Any) -> list[tuple[str, Parameterized]]:
-    if isinstance(value, list | tuple):
-        return [(f"{name}__{k}", item) for k, item in enumerate(value) if isinstance(item, Parameterized)]
-    return [(name, value)] if isinstance(value, Parameterized) else []
-
-
-def _is_default(value: Any, default: Any) -> bool:
-    return value is default or (isinstance(value, int | float | str) and value == default)
+def nested_parts(params: Mapping[str, Any]) -> Iterator[tuple[str, Parameterized]]:
+    """The objects with parameters among these values, and in their lists, each with its path."""
+    for name, value in params.items():
+        if isinstance(value, Parameterized):
+            yield name, value
+        elif isinstance(value, list | tuple):
+            yield from ((f"{name}__{k}", v) for k, v in enumerate(value) if isinstance(v, Parameterized))
 
 
 def brief(value: Any) -> str:
-    if len(getattr(value, "shape", ())) == 2:
-        return f"<{value.shape[0]} x {value.shape[1]} matrix>"
-    if isinstance(value, list | tuple) and len(value) > 12:
+    if len(shape := getattr(value, "shape", ())) == 2:
+        return "<{} x {} matrix>".format(*shape)
+    if isinstance(value, list | tuple) and len(value) > MOST_ITEMS_SHOWN:
         return f"<{len(value):,} items>"
     return repr(value)
-
-
-def _spec_value(name: str, value: Any) -> Any:
-    if isinstance(value, Parameterized):
-        return value.to_spec()
-    if isinstance(value, WordVectors) and (source := source_of(value)):
-        path, encoding = source
-        return {"type": "wordspace", "matrixPath": path} | ({"encoding": encoding} if encoding else {})
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_spec_value(name, item) for item in value]
-    if value is None or isinstance(value, str | int | float | np.generic):
-        return value.item() if isinstance(value, np.generic) else value
-    if callable(value):
-        raise InvalidValueError(f"this kernel has no spec, because its {name} is a function")
-    raise InvalidValueError(
-        "this kernel has no spec, which names a file: use WordVectors.read(path), without words="
-    )

@@ -1,15 +1,10 @@
 """The content of a sample or a parameter, as nested tuples of plain values.
 
 Equal content freezes to equal tuples. Pair kernels find repeated members this way, Gram files tell whose
-progress they hold, and saved models store their samples. So the tags and layouts here are a stored format.
+progress they hold, and saved models store their samples. So the tags and layouts here are a stored format,
+which docs/storage.md defines.
 """
 
-import hashlib
-import json
-import os
-import pickle
-import types
-from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -53,8 +48,10 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -
         return ("text", str(value)) if isinstance(value, Text) else str(value)
     if isinstance(value, bool | np.bool_):
         return "bool", str(value)
+    if isinstance(value, Integral):
+        return "int", str(value)
     if isinstance(value, Real):
-        return ("int", str(value)) if isinstance(value, Integral) else ("float", repr(float(value)))
+        return "float", repr(float(value))
     if isinstance(value, Mapping):
         return "mapping", *each([part for item in value.items() for part in item])
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
@@ -102,13 +99,17 @@ def _make_tree(arities: bytes, *labels: str) -> Tree:
     Forest(np.array([0, len(labels)], np.int64), counts, np.zeros(len(labels), np.int32))  # checks them
     if not all(label and isinstance(label, str) for label in labels):
         raise InvalidValueError("a tree's labels must be text")
-    return from_flat(labels, array("i", counts.tolist()).tobytes())
+    return from_flat(labels, counts.tobytes())
 
 
 def _make_array(dtype: str, data: bytes, *shape: str) -> Any:
     if np.dtype(dtype).kind not in "biuf":
         raise InvalidValueError("an array must hold numbers")
-    return np.frombuffer(data, dtype).reshape([int(size) for size in shape]).astype(dtype[1:])
+    return (
+        np.frombuffer(data, dtype)
+        .reshape([int(size) for size in shape])
+        .astype(np.dtype(dtype).newbyteorder("="))
+    )
 
 
 def _make_sparse(data: Any, indices: Any, starts: Any, shape: tuple[int, int]) -> Any:
@@ -139,39 +140,3 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "graph": _make_graph,
     "word vectors": WordVectors,
 }
-
-
-def fingerprint(values: Iterable[Any]) -> str:
-    """A digest of the values' content. What cannot be described gets a digest that never recurs."""
-    digest = hashlib.sha256()
-    encoder = json.JSONEncoder(
-        check_circular=False, default=lambda data: {"": hashlib.sha256(data).hexdigest()}
-    )
-    try:
-        for value in values:
-            digest.update(encoder.encode(freeze(value, _freeze_code)).encode())
-    except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
-        return os.urandom(32).hex()
-    return digest.hexdigest()
-
-
-def _freeze_code(value: Any) -> Frozen:
-    """Kernels go by their parameters, and users' functions and classes by their names and their code."""
-    parts: list[Any]
-    if isinstance(value, types.FunctionType):
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        held = [content for content in cells if content is not value and not isinstance(content, type)]
-        parts = [value.__qualname__, value.__code__, value.__defaults__, value.__kwdefaults__, held]
-    elif isinstance(value, types.CodeType):
-        parts = [value.co_code, value.co_consts, value.co_names]
-    elif isinstance(value, types.ModuleType | type):
-        parts = [value.__name__]
-    elif hasattr(value, "_identity"):
-        own = [cls for cls in type(value).__mro__ if not cls.__module__.startswith(("kelpy.", "builtins"))]
-        methods = [
-            method for cls in own for method in vars(cls).values() if isinstance(method, types.FunctionType)
-        ]
-        parts = [type(value).__name__, value._identity(), methods]
-    else:
-        parts = [pickle.dumps(value, protocol=4)]
-    return "object", freeze(parts, _freeze_code)

@@ -1,7 +1,7 @@
-"""Lets the pickles of release 1 find the classes that have moved since.
+"""Keeps users' pickles loading, though a pickle names each class by its module, and classes move.
 
-A pickle names each class by its module. The packages that took the place of a module, such as
-`kelpy.kernels.trees`, export what it had. This table covers the modules that are gone.
+Public classes pickle under their public names. Release 1 used the modules' own. The packages that took the
+place of one, such as `kelpy.kernels.trees`, export what it had, and a table covers the ones that are gone.
 """
 
 import functools
@@ -13,11 +13,18 @@ from types import ModuleType
 MOVED = {
     "kelpy._core.interner": "kelpy._core.support.interner",
     "kelpy._core.vocabulary": "kelpy._core.support.vocabulary",
-    "kelpy.kernels.graph_features": "kelpy.kernels.graphs.weisfeiler_lehman",
+    "kelpy.kernels.graph_features": "kelpy.kernels.graphs.numbering",
     "kelpy.kernels.semantic": "kelpy.kernels.vectors.semantic",
     "kelpy.kernels.sets": "kelpy.kernels.pairs.sets",
-    "kelpy.kernels.similarity": "kelpy.kernels.trees.similarity",
+    "kelpy.kernels.similarity": "kelpy.kernels.trees.smoothed.similarity",
 }
+
+
+def use_public_names(package: str) -> None:
+    """Make what a package exports pickle, and print, under the package's name."""
+    module = sys.modules[package]
+    for name in module.__all__:
+        getattr(module, name).__module__ = package
 
 
 def register_old_modules() -> None:

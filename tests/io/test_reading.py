@@ -11,7 +11,7 @@ from saved_files import SAVED_AS, zipped
 import kelpy
 from kelpy import Graph, Relation, Tree
 from kelpy._files import text as text_files
-from kelpy.storage.content import fingerprint
+from kelpy.storage.fingerprint import fingerprint
 from kelpy.structures.examples import Text
 
 CAFE = Tree("S", [Tree("N", ["café"]), "x"])

@@ -9,17 +9,16 @@ import plain
 import pytest
 import samples
 from catalogue import CASES
-from helpers import against_itself, assert_close
+from helpers import against_itself, assert_close, snapshot
 
 import kelpy
 from kelpy import _simd
-from kelpy.kernels.parameters import built_in_classes
-from kelpy.storage.content import fingerprint
 
 
 def test_the_catalogue_has_every_public_kernel():
     used = [part for case in CASES.values() for part in (case.kernel, *case.kernel.get_params().values())]
-    public = {cls for cls in built_in_classes(kelpy.Kernel) if cls.__name__ in kelpy.__all__}
+    classes = [thing for name in kelpy.__all__ if isinstance(thing := getattr(kelpy, name), type)]
+    public = {cls for cls in classes if issubclass(cls, kelpy.Kernel)} - {kelpy.Kernel}
     assert public - set(map(type, used)) == set()
 
 
@@ -124,9 +123,9 @@ def test_specs_round_trip_or_say_why_not(case, rng):
 
 def test_no_call_changes_its_input(case, rng):
     X = samples.many(case.sample, rng, 6)
-    before = fingerprint([case.kernel, *X])
+    before = snapshot([case.kernel, X])
     case.kernel.gram(X), case.kernel.gram(X[:2], X), case.kernel.diag(X), case.kernel.index(X).nearest(X, 2)
-    assert fingerprint([case.kernel, *X]) == before
+    assert snapshot([case.kernel, X]) == before
 
 
 def test_the_index_ranks_and_multiplies_as_the_matrix_does(case, rng, shrink_tiles):

@@ -7,82 +7,194 @@ from typing import Any, Self
 
 import numpy as np
 
-from kelpy import _checks
 from kelpy._errors import OVERFLOW_REMEDY, InvalidValueError, SampleOverflow
-from kelpy._types import Indices, Matrix, PathLike, Samples, Vector
+from kelpy._parameters import Choice, Domain, OrNone, Whole, parameter
+from kelpy._types import Indices, Matrix, PathLike, SampleCollection, Samples, Vector
+from kelpy.engine.encoding import Encoding
 from kelpy.engine.gram import paired_values
 from kelpy.engine.threads import job
-from kelpy.kernels.base import Kernel, checked_kernel
-from kelpy.kernels.features import DenseFeatures
-from kelpy.kernels.latent.low_rank import Basis, PartialCholesky, exact_basis
+from kelpy.kernels.base import KERNEL, Kernel
+from kelpy.kernels.features import DenseEncoding
+from kelpy.kernels.latent.cholesky import PartialCholesky
+from kelpy.kernels.latent.exact import exact_basis
+from kelpy.kernels.latent.projection import Basis, Projection
+from kelpy.kernels.parameters import registered
 from kelpy.kernels.transformer import Transformer
 from kelpy.structures.collection import as_samples, count, take
 
 LARGEST_EXACT = 6000  # samples, for method="auto"
-LARGEST_PROJECTION = 1 << 25  # values
+LANDMARKS_FOR_A_COMPONENT = 4
+FEWEST_LANDMARKS = 200
 
 
-class LatentSemanticKernel(Transformer, Kernel):
-    """The base kernel, projected on its training Gram matrix's `n_components` leading eigenvectors.
+class _RandomState(Domain):
+    def checked(self, name: str, value: Any) -> np.random.Generator:
+        if isinstance(value, np.random.RandomState):
+            value = value.randint(2**31 - 1)
+        try:
+            return np.random.default_rng(value)
+        except (TypeError, ValueError):
+            raise InvalidValueError(f"{name} must be None, a seed or a generator, not {value!r}") from None
 
-    This is Cristianini, Shawe-Taylor and Lodhi's (2002); over a linear kernel it is LSI. Nothing is centred.
-    `method` is "exact"; "greedy" (Smola and Schölkopf 2000) or "cholesky" (randomly pivoted), which pick
-    `n_landmarks` samples; or "auto", which is exact up to 6,000 samples. It is a scikit-learn transformer.
+
+@registered("LatentSemanticKernel")
+class LatentSemanticKernel(Transformer, Kernel[None]):
+    """Another kernel, projected on the main directions of some training samples.
+
+    ``K(x, y) = image(x) · image(y)``, where ``image(x) = Λ ** -0.5 Vᵀ t(x)``
+
+    V and Λ are the leading eigenvectors and eigenvalues of the training Gram matrix, and t(x) has the base
+    kernel's values between x and the training samples. Nothing is centred. Over a linear kernel, this is
+    latent semantic indexing.
+
+    It must be fitted first. It is also a scikit-learn transformer, which gives any kernel dense features. A
+    change of parameters takes effect at the next `fit`.
+
+    Parameters
+    ----------
+    base : Kernel
+        The kernel to project.
+    n_components : int, default 100
+        The number of directions. Those with negative or negligible eigenvalues are dropped, with a warning.
+    method : {"auto", "exact", "greedy", "cholesky"}, default "auto"
+        "exact" decomposes the whole matrix. "cholesky" (randomly pivoted) and "greedy" approximate it from
+        landmarks; "greedy" has less error, and takes longer. "auto" is exact up to 6,000 samples, and then
+        "cholesky".
+    n_landmarks : int, optional
+        The most samples that an approximation picks. By default it is 4 * `n_components`, and at least 200.
+    random_state : int or numpy.random.Generator, optional
+        A seed, which makes the fit repeatable.
+
+    References
+    ----------
+    Cristianini, Shawe-Taylor and Lodhi (2002). Latent semantic kernels.
+
+    Smola and Schölkopf (2000). Sparse greedy matrix approximation for machine learning.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> texts = [{"car": 1, "auto": 1}, {"car": 2, "auto": 2}, {"fig": 1}]
+    >>> latent = kelpy.LatentSemanticKernel(kelpy.LinearKernel(), n_components=2).fit(texts)
+    >>> round(latent.value({"car": 1}, {"auto": 1}), 3)
+    0.5
     """
 
-    def __init__(
-        self,
-        base: Kernel,
-        *,
-        n_components: int = 100,
-        method: str = "auto",
-        n_landmarks: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.base, self.n_components, self.method = base, n_components, method
-        self.n_landmarks, self.random_state = n_landmarks, random_state
+    base: Kernel[Any] = parameter(KERNEL, kw_only=False)
+    n_components: int = parameter(Whole(1), default=100)
+    method: str = parameter(Choice("auto", "exact", "greedy", "cholesky"), default="auto")
+    n_landmarks: int | None = parameter(OrNone(Whole(1)), default=None)
+    random_state: int | np.random.Generator | np.random.RandomState | None = parameter(
+        _RandomState(), default=None
+    )
 
-    def fit(self, X: Any, y: Any = None, *, n_jobs: int | None = None) -> Self:
-        """Find the latent space of X. A latent kernel inside the base must be fitted already."""
-        base, k = checked_kernel("base", self.base), _checks.whole("n_components", self.n_components, 1)
-        method = _checks.choice("method", self.method, ("auto", "exact", "greedy", "cholesky"))
-        most = (
-            max(4 * k, 200) if self.n_landmarks is None else _checks.whole("n_landmarks", self.n_landmarks, 1)
-        )
-        samples, rng = as_samples(X), _generator(self.random_state)
-        if (n := count(samples)) == 0:
-            raise InvalidValueError("X has no samples to fit")
+    _why_no_spec = "it holds a fit, so use save and load"
+
+    def fit(self, X: SampleCollection, y: object = None, *, n_jobs: int | None = None) -> Self:
+        """Find the latent space of some samples. A latent kernel inside the base must be fitted already.
+
+        Parameters
+        ----------
+        X : collection of samples
+            The training samples.
+        y : object
+            It is ignored, and is there for scikit-learn.
+        n_jobs : int, optional
+            As in `Kernel.gram`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> latent = kelpy.LatentSemanticKernel(kelpy.LinearKernel(), n_components=1).fit([[3, 0], [0, 1]])
+        >>> latent.eigenvalues_, latent.kept_share_
+        (array([9.]), 0.9)
+        """
         import scipy.linalg  # noqa: F401  # loads SciPy's own BLAS, for the job to hold
 
+        settings = super()._checked()
+        samples = as_samples(X)
+        if count(samples) == 0:
+            raise InvalidValueError("X has no samples to fit")
         with job(n_jobs):
-            encoding = base._encode(samples, None)
+            encoding = settings.base._encode(samples, None)
             diagonal = paired_values(encoding, encoding)
-            if not np.isfinite(trace := float(diagonal.sum())):
+            trace = float(diagonal.sum())
+            if not np.isfinite(trace):
                 raise SampleOverflow(
                     int(diagonal.argmax()), f"the trace does not fit float64: {OVERFLOW_REMEDY}"
                 )
-            if method == "exact" or (method == "auto" and n <= LARGEST_EXACT):
-                basis = exact_basis(encoding, min(k, n), rng)
-            else:
-                partial = PartialCholesky(encoding, diagonal, min(most, n))
-                (partial.grow_greedily if method == "greedy" else partial.grow_by_pivoting)(rng)
-                basis = partial.basis(k, rng)
-            self._fit = Projection(base, take(samples, basis.landmarks), basis, trace)
-        if len(basis.eigenvalues) < k:
+            basis = settings._find_basis(encoding, diagonal)
+            self._fit = Projection(self.base, take(samples, basis.landmarks), basis, trace)
+        if len(basis.eigenvalues) < settings.n_components:
             warnings.warn(
-                f"only {len(basis.eigenvalues)} of the {k} components are kept: "
+                f"only {len(basis.eigenvalues)} of the {settings.n_components} components are kept: "
                 f"with {len(basis.landmarks):,} landmarks, the other eigenvalues are negative or negligible",
                 stacklevel=2,
             )
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Matrix:
-        """`fit`, then `transform`."""
+    def _find_basis(self, samples: Encoding[Any], diagonal: Vector) -> Basis:
+        n = len(samples)
+        k = self.n_components
+        rng = np.random.default_rng(self.random_state)
+        if self.method == "exact" or (self.method == "auto" and n <= LARGEST_EXACT):
+            return exact_basis(samples, min(k, n), rng)
+        most = self.n_landmarks or max(LANDMARKS_FOR_A_COMPONENT * k, FEWEST_LANDMARKS)
+        factor = PartialCholesky(samples, diagonal, min(most, n))
+        if self.method == "greedy":
+            factor.grow_greedily(rng)
+        else:
+            factor.grow_by_pivoting(rng)
+        return factor.basis(k, rng)
+
+    def fit_transform(self, X: SampleCollection, y: object = None) -> Matrix:
+        """Do `fit`, and then `transform` on the same samples.
+
+        Parameters
+        ----------
+        X : collection of samples
+            The training samples.
+        y : object
+            It is ignored, and is there for scikit-learn.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(eigenvalues_))
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.LatentSemanticKernel(kelpy.LinearKernel(), n_components=1).fit_transform([[3, 4]])
+        array([[5.]])
+        """
         samples = as_samples(X)
         return self.fit(samples).transform(samples)
 
-    def transform(self, X: Any, *, n_jobs: int | None = None) -> Matrix:
-        """The samples' images, whose dot products are the kernel: a column for each of `eigenvalues_`."""
+    def transform(self, X: SampleCollection, *, n_jobs: int | None = None) -> Matrix:
+        """Compute the samples' images, whose dot products are the kernel.
+
+        Parameters
+        ----------
+        X : collection of samples
+            Any samples.
+        n_jobs : int, optional
+            As in `Kernel.gram`.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(eigenvalues_))
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> latent = kelpy.LatentSemanticKernel(kelpy.LinearKernel(), n_components=1).fit([[3, 0], [0, 1]])
+        >>> latent.transform([[2, 7]])
+        array([[2.]])
+        """
         with job(n_jobs):
             return self._fitted().images(as_samples(X))
 
@@ -94,7 +206,8 @@ class LatentSemanticKernel(Transformer, Kernel):
     @property
     def kept_share_(self) -> float:
         """The sum of `eigenvalues_`, as a share of the training Gram matrix's trace."""
-        return float(self.eigenvalues_.sum() / self._fit.trace) if self._fitted().trace > 0 else 0.0
+        trace = self._fitted().trace
+        return float(self.eigenvalues_.sum() / trace) if trace > 0 else 0.0
 
     @property
     def landmarks_(self) -> Indices:
@@ -102,21 +215,64 @@ class LatentSemanticKernel(Transformer, Kernel):
         return self._fitted().basis.landmarks.copy()
 
     def save(self, path: PathLike) -> None:
-        """Write the fitted model, with its base kernel and its landmarks, to one file, without pickle."""
-        from kelpy.storage import model_file
+        """Write the fitted model to one file, with its base kernel and its landmarks, and without pickle.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, which is written whole or not at all.
+
+        Raises
+        ------
+        ValueError
+            If the model holds a kernel or a function of your own.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> latent = kelpy.LatentSemanticKernel(kelpy.SubTreeKernel(), n_components=1).fit(["(a b)"])
+        >>> latent.save("model.kelpy")
+        """
+        from kelpy.storage import model_file  # zipfile would slow down `import kelpy`
 
         self._fitted()
         model_file.save(self, path)
 
     @classmethod
     def load(cls, path: PathLike) -> LatentSemanticKernel:
-        """Read a model that `save` wrote."""
+        """Read a model that `save` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+            The file.
+
+        Returns
+        -------
+        LatentSemanticKernel
+
+        Raises
+        ------
+        FormatError
+            If the file is damaged, or needs a newer kelpy.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> latent = kelpy.LatentSemanticKernel(kelpy.SubTreeKernel(), n_components=1).fit(["(a b)"])
+        >>> latent.save("model.kelpy")
+        >>> kelpy.LatentSemanticKernel.load("model.kelpy")
+        LatentSemanticKernel(SubTreeKernel(), n_components=1)
+        """
         from kelpy.storage import model_file
 
         return model_file.load(path)
 
-    def _encode(self, samples: Samples, reference: Any) -> DenseFeatures:
-        return DenseFeatures(self._fitted().images(samples))
+    def _checked(self) -> Self:
+        return self  # it computes from its fit, and only `fit` reads the parameters
+
+    def _encode(self, samples: Samples, codebook: None) -> DenseEncoding[None]:
+        return DenseEncoding(self._fitted().images(samples), None, "component {}".format)
 
     def _fit_latent(self, samples: Samples) -> None:
         super()._fit_latent(samples)
@@ -125,50 +281,11 @@ class LatentSemanticKernel(Transformer, Kernel):
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
 
+    def _stored_fit(self) -> tuple[Any, ...] | None:
+        return None if self._fit is None else self._fit.parts()
+
+    def _restore_fit(self, stored: Any) -> None:
+        self._fit = Projection.from_parts(*stored)
+
     def _identity(self) -> dict[str, Any]:
-        return {"fit": self._fit and self._fit.parts()}
-
-    def _why_no_spec(self) -> str:
-        return "it holds a fit, so use save and load"
-
-
-class Projection:
-    """A fit. It has its own copy of the base kernel, and never changes."""
-
-    def __init__(self, base: Kernel, landmarks: Samples, basis: Basis, trace: float) -> None:
-        self.index, self.basis, self.trace = base.index(landmarks), basis, trace
-        # With explicit features, a sample need not meet every landmark.
-        features: Any = self.index._columns.features() if len(self.index) else None
-        direct = features is not None and features.shape[1] * basis.weights.shape[1] <= LARGEST_PROJECTION
-        self.axes: Matrix | None = features.T @ basis.weights if direct else None
-
-    def parts(self) -> tuple[Any, ...]:
-        return self.index._kernel, self.index._samples, tuple(self.basis), self.trace
-
-    @classmethod
-    def from_parts(cls, base: Kernel, landmarks: Samples, basis: tuple[Any, ...], trace: float) -> Projection:
-        return cls(base, landmarks, Basis(*basis), trace)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_parts, self.parts()
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Projection:
-        return self
-
-    def images(self, samples: Samples) -> Matrix:
-        if self.axes is None:
-            return self.index.dot(samples, self.basis.weights)
-        features = self.index._kernel._encode(samples, self.index._columns).features()
-        images = features[:, : len(self.axes)] @ self.axes
-        if not (finite := np.isfinite(images).all(axis=1)).all():
-            raise SampleOverflow(int(finite.argmin()), f"its image does not fit float64: {OVERFLOW_REMEDY}")
-        return images
-
-
-def _generator(state: Any) -> np.random.Generator:
-    if isinstance(state, np.random.RandomState):
-        state = state.randint(2**31 - 1)
-    try:
-        return np.random.default_rng(state)
-    except (TypeError, ValueError):
-        raise InvalidValueError(f"random_state must be None, a seed or a generator, not {state!r}") from None
+        return {"fit": self._stored_fit()}

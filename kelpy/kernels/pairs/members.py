@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,23 +15,38 @@ from kelpy.engine.gram import fill_array
 from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import Kernel
-from kelpy.kernels.features import items_of, starts_of
 from kelpy.storage.content import freeze
+from kelpy.structures.examples import Kind, select
+from kelpy.structures.flat.ranges import items_of, owner_of, starts_of
+from kelpy.structures.pair import Pair
 
 LARGEST_TABLE = 1 << 24  # base values that are kept for a whole call
+MOST_SAMPLES = 1024  # on one side of a tile
+OWN_TEMPORARIES = 4
+FEW_COLUMNS = 1 / 8  # of a table's
 
 
-class MemberKernel(Kernel):
-    base: Kernel
+class MemberCodebook(NamedTuple):
+    members: Encoding[Any]  # the columns' distinct members, under the base kernel
 
-    def _members(self, sample: Any, position: int) -> Sequence[Any]:
-        raise NotImplementedError
+
+class MemberKernel(Kernel[MemberCodebook]):
+    base: Kernel[Any]
+    representation: str | None
+    _structure: ClassVar[Kind]  # it converts a sample to its members
 
     def _groups(self, samples: Samples) -> list[Sequence[Any]]:
-        return [self._members(sample, position) for position, sample in enumerate(samples)]
+        if self.representation is None:  # these two would otherwise be taken for examples
+            samples = [list(x) if isinstance(x, Pair) or _is_series(x) else x for x in samples]
+        return select(samples, self.representation, self._structure)
 
     def _fit_latent(self, samples: Samples) -> None:
-        super()._fit_latent(distinct_members(self._groups(samples))[0])
+        distinct, _ = distinct_members(self._groups(samples))
+        super()._fit_latent(distinct)
+
+
+def _is_series(sample: Any) -> bool:
+    return hasattr(sample, "iloc") and sample.ndim == 1
 
 
 class MemberBlock(NamedTuple):
@@ -42,33 +57,46 @@ class MemberBlock(NamedTuple):
     prepared: Once[list[tuple[slice, Any]]]  # the base kernel's blocks, which a table makes needless
 
 
-class MemberEncoding(Encoding):
+class MemberEncoding(Encoding[MemberCodebook]):
     """Sample k has the members `members[starts[k]:starts[k + 1]]`, which are samples of `base`."""
 
-    def __init__(self, kernel: Kernel, groups: Sequence[Sequence[Any]], reference: Any) -> None:
+    def __init__(
+        self, kernel: Kernel[Any], groups: Sequence[Sequence[Any]], known: MemberCodebook | None
+    ) -> None:
         self.starts = starts_of([len(group) for group in groups])
         distinct, self.members = distinct_members(groups)
-        theirs = None if reference is None else reference.base
         try:
-            self.base: Encoding = kernel._encode(distinct, theirs)
+            self.base = kernel._encode(distinct, None if known is None else known.members.codebook)
         except SampleFault as fault:
             at = int(np.argmax(self.members == fault.position))
-            owner = int(self.starts.searchsorted(at, "right")) - 1
+            owner = owner_of(self.starts, at)
             raise type(fault)(owner, f"in its member {at - self.starts[owner]}, {fault.cause}") from None
-        before = np.concatenate([[0], np.cumsum(self.base.loads[self.members])])
-        self.loads = np.maximum(np.diff(before[self.starts]), 1 / 1024)
-        self.temporaries = 4 + self.base.temporaries
+        self.codebook = known or MemberCodebook(self.base)
+        load_before = np.concatenate([[0], np.cumsum(self.base.loads[self.members])])
+        self.loads = np.diff(load_before[self.starts]).clip(min=1 / MOST_SAMPLES)
+        self.temporaries = OWN_TEMPORARIES + self.base.temporaries
 
         # Tiles would meet the same members again and again; but a few queries make only one strip of tiles.
-        self.table_columns = self.base if theirs is None else theirs
-        wanted = theirs is None or self.loads.sum() > 1
-        fits = len(self.base) * len(self.table_columns) <= LARGEST_TABLE
-        compute = functools.partial(_whole_table, self.base, self.table_columns)
-        self.table: Once[Matrix | None] = Once(compute if wanted and fits else lambda: None, threaded=True)
+        columns = self.codebook.members
+        is_reused = known is None or self.loads.sum() > 1
+        self.table: Once[Matrix | None] | None = None
+        if is_reused and len(self.base) * len(columns) <= LARGEST_TABLE:
+            self.table = Once(functools.partial(_whole_table, self.base, columns), threaded=True)
 
     def members_of(self, samples: Indices) -> Indices:
         """These samples' members, end to end."""
         return self.members[items_of(self.starts, samples)]
+
+    def membership(self, weights: Vector) -> Any:
+        """A CSR matrix from the distinct members to the samples. `weights` has one for each of `members`."""
+        from scipy import sparse
+
+        matrix = sparse.csr_matrix(
+            (weights, self.members, self.starts), (len(self), len(self.base)), copy=True
+        )
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
 
     def prepare(self, columns: Indices) -> MemberBlock:
         distinct, places = np.unique(self.members_of(columns), return_inverse=True)
@@ -80,7 +108,9 @@ class MemberEncoding(Encoding):
         self, rows: Indices, block: MemberBlock, use_table: bool = True
     ) -> Iterator[tuple[slice, slice, Matrix]]:
         """The base values of the members `rows` against the block's distinct ones, piece by piece."""
-        table = self.table() if use_table and block.encoding.base is self.table_columns else None
+        table = None
+        if use_table and self.table is not None and block.encoding.base is self.codebook.members:
+            table = self.table()
         for strip in cut(self.base.loads[rows]):
             if table is not None:
                 yield strip, slice(None), _part_of(table, rows[strip], block.distinct)
@@ -92,19 +122,21 @@ class MemberEncoding(Encoding):
 
     def base_paired(self, rows: Indices, other: MemberEncoding, columns: Indices) -> Vector:
         """The base value of each two members, with repeats evaluated once."""
+        if not len(rows):
+            return np.empty(0)
         codes, places = np.unique(rows * len(other.base) + columns, return_inverse=True)
-        ours, theirs = np.divmod(codes, max(1, len(other.base)))
-        return self.base.paired(ours, other.base, theirs)[places] if len(codes) else np.empty(0)
+        ours, theirs = np.divmod(codes, len(other.base))
+        return self.base.paired(ours, other.base, theirs)[places]
 
 
 def _part_of(table: Matrix, rows: Indices, columns: Indices) -> Matrix:
-    """Where the columns are a good part of the table, two `take`s are several times quicker than `ix_`."""
-    if 8 * len(columns) < table.shape[1]:
+    """Unless the columns are few, two `take`s are several times quicker than `ix_`."""
+    if len(columns) < FEW_COLUMNS * table.shape[1]:
         return table[np.ix_(rows, columns)]
     return table.take(rows, axis=0).take(columns, axis=1)
 
 
-def _whole_table(rows: Encoding, columns: Encoding) -> Matrix | None:
+def _whole_table(rows: Encoding[Any], columns: Encoding[Any]) -> Matrix | None:
     try:
         return fill_array(rows, columns, np.empty((len(rows), len(columns))))
     except OverflowError:
@@ -116,16 +148,18 @@ def distinct_members(groups: Sequence[Sequence[Any]]) -> tuple[list[Any], Indice
     members = [member for group in groups for member in group]
     by_identity: dict[int, int] = {}
     by_content: dict[Hashable, int] = {}
-    distinct, met = list[Any](), list[Any]()  # holding on to what is met keeps its id from being reused
+    distinct: list[Any] = []
+    met: list[Any] = []  # holding on to an object keeps its id from being reused
 
     def identity(value: Any) -> Hashable:
         met.append(value)
         return "object", id(value)
 
     for member in members:
-        if id(member) not in by_identity:
-            place = by_identity[id(member)] = by_content.setdefault(
-                freeze(member, identity, False), len(distinct)
-            )
-            distinct += [member] * (place == len(distinct))
+        if id(member) in by_identity:
+            continue
+        place = by_content.setdefault(freeze(member, identity, convert=False), len(distinct))
+        by_identity[id(member)] = place
+        if place == len(distinct):
+            distinct.append(member)
     return distinct, np.array([by_identity[id(member)] for member in members], np.int64)

@@ -3,58 +3,96 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from kelpy import _checks
-from kelpy._errors import SampleError
+from kelpy._errors import InputError, InvalidTypeError
+from kelpy._parameters import FLAG, NAME, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy.engine.encoding import Term
+from kelpy.engine.features import remixed
 from kelpy.engine.tiles import cut
-from kelpy.kernels.base import Kernel, checked_kernel
-from kelpy.kernels.features import starts_of
-from kelpy.kernels.pairs.members import MemberBlock, MemberEncoding, MemberKernel
+from kelpy.kernels.base import KERNEL, Kernel
+from kelpy.kernels.pairs.members import MemberBlock, MemberCodebook, MemberEncoding, MemberKernel
+from kelpy.kernels.parameters import registered
 from kelpy.structures.collection import as_list, as_samples
+from kelpy.structures.dataset import Dataset
+from kelpy.structures.examples import Kind
+from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.pair import Pair
+from kelpy.structures.tree import is_tree
 
 MANY_MEMBER_PAIRS = 1024  # from this many pairs of members, two sets are compared as a tile
+MEMBER_PAIRS_IN_A_BATCH = 1 << 16
 
 
+def _is_set(part: Any) -> bool:
+    return isinstance(part, list | tuple | set | frozenset | Dataset) and not is_tree(part)
+
+
+def _as_set(sample: Any) -> list[Any]:
+    if isinstance(sample, set | frozenset | Pair):
+        return list(sample)
+    if isinstance(sample, Iterator):
+        raise InvalidTypeError("an iterator can be read only once: make it a list")
+    try:
+        return as_list(as_samples(sample))
+    except (InputError, TypeError):
+        raise InvalidTypeError(
+            f"expected a collection of members, not this {type(sample).__name__}"
+        ) from None
+
+
+@registered("SetKernel", spec="set")
 class SetKernel(MemberKernel):
-    """The sum of the base kernel over all pairs of members, or with `average` their mean.
+    """Compares two collections, such as two documents' sentences, by all the pairs of their members.
 
-    Each sample is a collection of the base kernel's samples. An empty one gives 0.
+    ``K(A, B) = Σ base(a, b)``, over the members a of A and b of B
+
+    An empty collection gives 0.
+
+    Parameters
+    ----------
+    base : Kernel
+        The kernel on the members. A sample is a collection of its samples.
+    average : bool, default False
+        Whether to divide by the number of pairs.
+    representation : str, optional
+        The part of each example that holds the collection. By default, a sample is the collection itself,
+        or an example with only one list, tuple or set.
+
+    References
+    ----------
+    Haussler (1999). Convolution kernels on discrete structures.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> kelpy.SetKernel(kelpy.SubTreeKernel(lam=1)).value(["(N cat)", "(N dog)"], ["(N cat)"])
+    2.0
     """
 
-    _spec_type = "set"
+    base: Kernel[Any] = parameter(KERNEL, kw_only=False, key="baseKernel")
+    average: bool = parameter(FLAG, default=False)
+    representation: str | None = parameter(NAME, default=None, added_later=True)
 
-    def __init__(self, base: Kernel, *, average: bool = False) -> None:
-        self.base, self.average = base, average
+    _structure = Kind("collection", _is_set, _as_set)
 
-    def _encode(self, samples: Samples, reference: Any) -> _Sets:
-        base, average = checked_kernel("base", self.base), _checks.flag("average", self.average)
-        return _Sets(base, self._groups(samples), reference, average)
-
-    def _members(self, sample: Any, position: int) -> list[Any]:
-        if isinstance(sample, set | frozenset | Pair):
-            return list(sample)
-        if isinstance(sample, Iterator):
-            raise SampleError(position, "an iterator can be read only once: make it a list")
-        try:
-            return as_list(as_samples(sample))
-        except TypeError:
-            cause = f"expected a collection of members, not this {type(sample).__name__}"
-            raise SampleError(position, cause) from None
+    def _encode(self, samples: Samples, codebook: MemberCodebook | None) -> _Sets:
+        return _Sets(self.base, self._groups(samples), codebook, self.average)
 
 
 class _Sets(MemberEncoding):
-    def __init__(self, base: Kernel, sets: list[Sequence[Any]], reference: Any, average: bool) -> None:
-        super().__init__(base, sets, reference)
-        self.sizes = np.diff(self.starts)
-        self.weights = 1 / self.sizes.clip(min=1) if average else np.ones(len(sets))
+    def __init__(
+        self, base: Kernel[Any], sets: list[Sequence[Any]], known: MemberCodebook | None, average: bool
+    ) -> None:
+        super().__init__(base, sets, known)
+        self.sizes = lengths_of(self.starts)
+        self.weights = 1 / self.sizes.clip(min=1) if average else np.ones(len(sets))  # of each set's members
 
-    def _membership(self, samples: Indices, places: Indices, n_distinct: int) -> Any:
-        """A sparse matrix with each distinct member's weight in each sample."""
+    def _weights_of(self, samples: Indices, places: Indices, n_distinct: int) -> Any:
+        """A sparse matrix with each distinct member's weight in each of these samples."""
         from scipy import sparse
 
         sizes = self.sizes[samples]
@@ -63,23 +101,36 @@ class _Sets(MemberEncoding):
 
     def fill(self, rows: Indices, block: MemberBlock, out: Matrix, use_table: bool = True) -> None:
         distinct, places = np.unique(self.members_of(rows), return_inverse=True)
-        ours = self._membership(rows, places, len(distinct))
-        theirs = block.encoding._membership(block.columns, block.places, len(block.distinct))
+        ours = self._weights_of(rows, places, len(distinct))
+        theirs = block.encoding._weights_of(block.columns, block.places, len(block.distinct))
         out[:] = 0
         for strip, part, values in self.base_tiles(distinct, block, use_table):
-            out += (theirs[:, part] @ (ours[:, strip] @ values).T).T
+            against_members = ours[:, strip] @ values
+            out += (theirs[:, part] @ against_members.T).T
 
-    def paired(self, rows: Indices, other: _Sets, columns: Indices) -> Vector:
-        n_pairs, values = self.sizes[rows] * other.sizes[columns], np.empty(len(rows))
+    def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
+        n_pairs = self.sizes[rows] * other.sizes[columns]
+        values = np.empty(len(rows))
         for k in np.flatnonzero(n_pairs >= MANY_MEMBER_PAIRS):
-            self.fill(rows[k : k + 1], other.prepare(columns[k : k + 1]), values[None, k : k + 1], False)
+            one = slice(k, k + 1)
+            self.fill(rows[one], other.prepare(columns[one]), values[None, one], use_table=False)
         small = np.flatnonzero(n_pairs < MANY_MEMBER_PAIRS)
-        for batch in (small[part] for part in cut(n_pairs[small] / 2**16)):
-            owners = np.repeat(batch, n_pairs[batch])
-            ranks = np.arange(len(owners)) - np.repeat(starts_of(n_pairs[batch])[:-1], n_pairs[batch])
-            down, across = np.divmod(ranks, other.sizes[columns[owners]])
-            ours = self.members[self.starts[rows[owners]] + down]
-            theirs = other.members[other.starts[columns[owners]] + across]
-            terms = self.base_paired(ours, other, theirs) * self.weights[rows[owners]]
-            values[batch] = np.bincount(owners, terms * other.weights[columns[owners]], len(rows))[batch]
+        for part in cut(n_pairs[small] / MEMBER_PAIRS_IN_A_BATCH):
+            batch = small[part]
+            values[batch] = self._member_by_member(rows[batch], other, columns[batch])
         return values
+
+    def _member_by_member(self, rows: Indices, other: Self, columns: Indices) -> Vector:
+        n_pairs = self.sizes[rows] * other.sizes[columns]
+        owners = np.repeat(np.arange(len(rows)), n_pairs)  # of each pair of members
+        our_sets = rows[owners]
+        their_sets = columns[owners]
+        ranks = np.arange(len(owners)) - starts_of(n_pairs)[owners]
+        down, across = np.divmod(ranks, other.sizes[their_sets])
+        ours = self.members[self.starts[our_sets] + down]
+        theirs = other.members[other.starts[their_sets] + across]
+        terms = self.base_paired(ours, other, theirs) * self.weights[our_sets] * other.weights[their_sets]
+        return np.bincount(owners, terms, len(rows)).astype(float)
+
+    def terms(self) -> list[Term]:
+        return remixed(self.base.terms(), self.membership(np.repeat(self.weights, self.sizes)))

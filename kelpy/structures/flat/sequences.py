@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from numbers import Number
 from typing import Any, NamedTuple
@@ -13,19 +14,24 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers
-from kelpy.kernels.features import starts_of
 from kelpy.structures.examples import Kind, Text
+from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.tree import is_tree
+
+NO_LETTER = -1
+MANY_STRINGS = 8  # from here on, NumPy numbers their characters more quickly than a dict
 
 
 def _is_sequence(part: Any) -> bool:
     if isinstance(part, str):
-        return not isinstance(part, Text) and part.lstrip()[:1] != "("
+        return not isinstance(part, Text) and not part.lstrip().startswith("(")
     return isinstance(part, list | tuple) and not is_tree(part)
 
 
 def _as_sequence(sample: Any) -> Sequence[Any]:
-    if type(sample) in (tuple, str, list) or (isinstance(sample, list | tuple | str) and not is_tree(sample)):
+    if type(sample) in (tuple, str, list):  # the commonest, ahead of the slower tests
+        return sample
+    if isinstance(sample, list | tuple | str) and not is_tree(sample):
         return sample
     if isinstance(sample, np.ndarray) and sample.ndim in (1, 2):
         return sample.tolist()
@@ -39,38 +45,45 @@ SEQUENCE = Kind("sequence", _is_sequence, _as_sequence)
 class FlatSequences(NamedTuple):
     tokens: TokenRows
     starts: Indices
-    letters: Numbers  # a row for each token and a column for each slot, with -1 for none
+    letters: Numbers  # a row for each token and a column for each slot, or NO_LETTER
     lengths: Indices
     vocabulary: Vocabulary  # of a first slot's text, or (slot, text)
 
     @classmethod
-    def read(cls, sequences: Sequence[Sequence[Any]], reference: Vocabulary | None) -> FlatSequences:
+    def read(cls, sequences: Sequence[Sequence[Any]], known: Vocabulary | None) -> FlatSequences:
+        """`known` has the letters that are numbered already."""
         distinct, places, starts = _distinct_tokens(sequences)
-        vocabulary = Vocabulary(reference)
-        if all(type(token) is str for token in distinct):
-            table = vocabulary.add_all([distinct])[0][:, None]
-        else:
-            slots = [token if isinstance(token, tuple) else (token,) for token in distinct]
-            n_slots = max(1, *map(len, slots))
-            require_memory(8 * len(places) * n_slots, "these tokens", "give them fewer features")
-            table = np.full((len(distinct), n_slots), -1, np.int32)
-            for row, values in zip(table, slots, strict=True):
-                row[: len(values)] = [
-                    -1 if value is None else vocabulary.add((slot, value) if slot else value)
-                    for slot, value in enumerate(values)
-                ]
+        vocabulary = Vocabulary(known)
+        table = _letters_of(distinct, vocabulary)
+        require_memory(2 * table[:1].nbytes * len(places), "these tokens", "give them fewer features")
         letters = np.ascontiguousarray(table.take(places, axis=0))
-        return cls(TokenRows(starts, letters), starts, letters, starts[1:] - starts[:-1], vocabulary)
+        return cls(TokenRows(starts, letters), starts, letters, lengths_of(starts), vocabulary)
+
+    @property
+    def n_slots(self) -> int:
+        return self.letters.shape[1]
 
 
-def _distinct_tokens(sequences: Sequence[Sequence[Any]]) -> tuple[list[Any], Any, Indices]:
+def _letters_of(tokens: list[Any], vocabulary: Vocabulary) -> Numbers:
+    """A row of letters for each token."""
+    if all(type(token) is str for token in tokens):
+        letters, _ = vocabulary.add_all([tokens])
+        return letters[:, None]
+    slotted = [token if isinstance(token, tuple) else (token,) for token in tokens]
+    shape = len(tokens), max(1, *map(len, slotted))
+    require_memory(4 * math.prod(shape), "these tokens", "give them fewer features")
+    table = np.full(shape, NO_LETTER, np.int32)
+    for row, values in zip(table, slotted, strict=True):
+        for slot, value in enumerate(values):
+            if value is not None:
+                row[slot] = vocabulary.add((slot, value) if slot else value)
+    return table
+
+
+def _distinct_tokens(sequences: Sequence[Any]) -> tuple[list[Any], Numbers, Indices]:
     """The distinct tokens as text, each token's place among them, and where each sequence starts."""
-    if len(sequences) > 8 and all(isinstance(sequence, str) for sequence in sequences):
-        text = "".join(sequences).encode("utf-32-le", "surrogatepass")  # type: ignore[arg-type]
-        points = np.frombuffer(text, "<i4")
-        used = np.bincount(points) > 0
-        starts = starts_of([len(sequence) for sequence in sequences])
-        return list(map(chr, np.flatnonzero(used))), (np.cumsum(used, dtype=np.int32) - 1)[points], starts
+    if len(sequences) > MANY_STRINGS and all(isinstance(sequence, str) for sequence in sequences):
+        return _distinct_characters(sequences)
     seen = Vocabulary()
     try:
         places, starts = seen.add_all(sequences)
@@ -79,9 +92,18 @@ def _distinct_tokens(sequences: Sequence[Sequence[Any]]) -> tuple[list[Any], Any
     except TypeError:
         pass  # a list as a token
     # Python holds 1, 1.0 and True equal, where their texts differ, so each token is converted first.
+    texts = [[_as_text(token, position) for token in tokens] for position, tokens in enumerate(sequences)]
     seen = Vocabulary()
-    groups = [[_as_text(token, position) for token in tokens] for position, tokens in enumerate(sequences)]
-    return (seen.added, *seen.add_all(groups))
+    places, starts = seen.add_all(texts)
+    return seen.added, places, starts
+
+
+def _distinct_characters(strings: Sequence[str]) -> tuple[list[str], Numbers, Indices]:
+    code_points = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), "<i4")
+    is_used = np.bincount(code_points) > 0
+    place_of = np.cumsum(is_used, dtype=np.int32) - 1
+    characters = list(map(chr, np.flatnonzero(is_used)))
+    return characters, place_of[code_points], starts_of([len(string) for string in strings])
 
 
 def _is_text(token: Any) -> bool:
@@ -91,9 +113,11 @@ def _is_text(token: Any) -> bool:
 
 
 def _as_text(token: Any, position: int, nested: bool = False) -> Any:
-    if token is None or isinstance(token, str | Number | np.bool_):
-        return None if token is None else str(token)
+    if token is None:
+        return None
+    if isinstance(token, str | Number | np.bool_):
+        return str(token)
     if isinstance(token, list | tuple | np.ndarray) and not nested and not is_tree(token):
-        return tuple(_as_text(value, position, True) for value in token)
+        return tuple(_as_text(value, position, nested=True) for value in token)
     cause = f"a token must be text, a number, None or a tuple of those, not this {type(token).__name__}"
     raise SampleError(position, cause)

@@ -14,7 +14,7 @@ from scipy import sparse
 
 import kelpy
 from kelpy import LatentSemanticKernel
-from kelpy.kernels.latent import low_rank
+from kelpy.kernels.latent import eigenpairs
 
 APPROXIMATIONS = ["greedy", "cholesky"]
 
@@ -60,7 +60,7 @@ def test_an_approximation_is_the_projection_on_its_landmarks(method, rng, shrink
 
 @pytest.mark.parametrize(("n", "dense", "scale"), [(600, False, 1), (600, False, 1e-14), (1600, True, 1e9)])
 def test_every_copy_of_a_repeated_eigenvalue_is_found(n, dense, scale, monkeypatch):
-    monkeypatch.setattr(low_rank, "LARGEST_DIRECT", 0)
+    monkeypatch.setattr(eigenpairs, "LARGEST_DIRECT", 0)
     rng = np.random.default_rng(0)
     spread = sparse.identity(n) + 0.2 * sparse.random(n, n, 4 / n, random_state=rng)
     X = scale * sparse.block_diag([spread, *[np.full((2, 1), 0.95)] * 45], format="csr")

@@ -12,15 +12,15 @@ from helpers import against_itself, assert_close
 
 import kelpy
 from kelpy import Relation
-from kelpy.kernels.sequences import sequence_plan
+from kelpy.kernels.sequences import planning
 
 # The last of each has sequences that its strategy hands to the lanes.
 PLANS = {
     "lanes": ("lanes", {}),
     "matches": ("matches", {"longest": 100}),
     "matches-of-short": ("matches", {"longest": 4}),
-    "features": ("features", {"base": 5}),
-    "features-of-two-letters": ("features", {"base": 2}),
+    "features": ("features", {"radix": 5}),
+    "features-of-two-letters": ("features", {"radix": 2}),
 }
 
 
@@ -29,10 +29,10 @@ def forced_plan(request, monkeypatch):
     strategy, settings = PLANS[request.param]
 
     def choose(sequences, rule):
-        plans = sequence_plan.plans(sequences, rule)
+        plans = planning.plans(sequences, rule)
         return next((plan._replace(**settings) for plan in plans if plan.strategy == strategy), plans[0])
 
-    monkeypatch.setattr(sequence_plan, "choose_plan", choose)
+    monkeypatch.setattr(planning, "choose_plan", choose)
 
 
 @pytest.mark.parametrize("name", ["sequence", "string", "tagged", "relation"])
@@ -88,7 +88,7 @@ def of_length(X, n):
 def test_the_plan_suits_the_data(n_letters, length, max_length, strategy):
     rng = random.Random(0)
     X = [rng.choices(range(n_letters), k=length) for _ in range(500)]
-    assert kelpy.SequenceKernel(max_length=max_length)._encode(X, None).strategy.plan.strategy == strategy
+    assert kelpy.SequenceKernel(max_length=max_length)._encode(X, None).plan.strategy == strategy
 
 
 def test_the_worked_example():

@@ -11,7 +11,7 @@ from catalogue import CASES
 from helpers import assert_close
 
 import kelpy
-from kelpy.kernels.trees import smoothing
+from kelpy.kernels.trees.smoothed import encoding as smoothing
 
 PARSE = [
     ("Cats", "cat", "NOUN", "NNS", 2, "nsubj"),

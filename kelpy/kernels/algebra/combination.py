@@ -1,0 +1,55 @@
+"""What sums and products of kernels share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from kelpy._errors import InvalidValueError
+from kelpy._parameters import Domain, SpecForm
+from kelpy._types import Indices, Samples, Vector
+from kelpy.engine.encoding import Encoding
+from kelpy.kernels.base import KERNEL, Kernel
+
+
+class _SomeKernels(Domain):
+    spec_form = SpecForm.KERNELS
+
+    def checked(self, name: str, value: object) -> list[Kernel[Any]]:
+        if not isinstance(value, list | tuple) or not value:
+            raise InvalidValueError(f"{name} must be a list of one or more kernels, not {value!r}")
+        return [KERNEL.checked(f"each of the {name}", kernel) for kernel in value]
+
+
+KERNELS = _SomeKernels()
+
+
+def encode_each(
+    kernels: Sequence[Kernel[Any]], samples: Samples, codebooks: list[Any] | None
+) -> list[Encoding[Any]]:
+    codebooks = codebooks or [None] * len(kernels)
+    return [kernel._encode(samples, own) for kernel, own in zip(kernels, codebooks, strict=True)]
+
+
+class Combination(Encoding[list[Any]]):
+    """Its codebook and its blocks are lists of its parts'."""
+
+    def __init__(self, parts: list[Encoding[Any]]) -> None:
+        self.parts = parts
+        self.codebook = [part.codebook for part in parts]
+        self.loads = functools.reduce(np.maximum, [part.loads for part in parts])
+        self.index_load = min(part.index_load for part in parts)
+        # The neediest part fills `out` before the spare tile exists, so depth alone costs no memory.
+        self.order = sorted(range(len(parts)), key=lambda k: -parts[k].temporaries)
+        first, *rest = (parts[k].temporaries for k in self.order)
+        self.temporaries = max([first, *(own + 1 for own in rest)])
+
+    def prepare(self, columns: Indices) -> list[Any]:
+        return [part.prepare(columns) for part in self.parts]
+
+    def each_paired(self, rows: Indices, other: Self, columns: Indices) -> list[Vector]:
+        both = zip(self.parts, other.parts, strict=True)
+        return [ours.paired(rows, theirs, columns) for ours, theirs in both]

@@ -1,0 +1,80 @@
+"""A polynomial of a kernel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from kelpy._errors import InvalidValueError
+from kelpy._parameters import NON_NEGATIVE, POSITIVE, Interval, parameter
+from kelpy._types import Matrix, Samples, Vector
+from kelpy.engine.encoding import Encoding, Term
+from kelpy.engine.features import rescaled
+from kelpy.kernels.algebra.composition import Composition
+from kelpy.kernels.base import KERNEL, Kernel
+from kelpy.kernels.features import DenseEncoding
+from kelpy.kernels.parameters import registered
+
+
+@registered("PolynomialKernel", spec="poly")
+class PolynomialKernel(Kernel[Any]):
+    """A power of another kernel, which counts the combinations of its features.
+
+    ``K(x, y) = (a base(x, y) + b) ** degree``
+
+    The operators ``kernel ** 3`` and ``kernel + 1`` make one.
+
+    Parameters
+    ----------
+    base : Kernel
+        The kernel to raise.
+    degree : float above 0, default 2
+        The power. It must be whole if any ``a base(x, y) + b`` is negative.
+    a : float of at least 0, default 1
+        The scale of the base values.
+    b : float, default 0
+        The offset, which gives weight to the lower degrees.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> kelpy.PolynomialKernel(kelpy.LinearKernel(), degree=3, b=1).value([1, 2], [1, 0])
+    8.0
+    """
+
+    base: Kernel[Any] = parameter(KERNEL, kw_only=False, key="baseKernel")
+    degree: float = parameter(POSITIVE, default=2)
+    a: float = parameter(NON_NEGATIVE, default=1)
+    b: float = parameter(Interval(), default=0)
+
+    def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]:
+        return _Polynomial(self.base._encode(samples, codebook), self.degree, self.a, self.b)
+
+
+class _Polynomial(Composition):
+    needs_norms = False
+
+    def __init__(self, base: Encoding[Any], degree: float, a: float, b: float) -> None:
+        super().__init__(base)
+        self.degree = degree
+        self.a = a
+        self.b = b
+
+    def transform(self, values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
+        values *= self.a
+        values += self.b
+        if not self.degree.is_integer() and (values < 0).any():
+            raise InvalidValueError(
+                f"degree must be a whole number where a K + b is negative, not {self.degree}"
+            )
+        values **= self.degree
+
+    def terms(self) -> list[Term]:
+        if self.degree != 1 or self.b < 0:
+            return super().terms()
+        terms = rescaled(self.base.terms(), np.full(len(self), self.a**0.5))
+        if self.b:
+            constant = DenseEncoding(np.full((len(self), 1), self.b**0.5), None, lambda _: "constant")
+            terms.append(Term(constant))
+        return terms

@@ -1,0 +1,1 @@
+"""The smoothed partial tree kernel, and the similarities between nodes that it takes."""

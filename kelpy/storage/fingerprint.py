@@ -1,0 +1,59 @@
+"""A digest of a kernel and its samples, by which a Gram file tells whose progress it holds.
+
+Users' progress records hold these digests, so what goes into one is a stored format.
+"""
+
+import hashlib
+import json
+import os
+import pickle
+import types
+from collections.abc import Iterable
+from typing import Any
+
+from kelpy.storage import registry
+from kelpy.storage.content import Frozen, freeze
+
+
+def fingerprint(values: Iterable[Any]) -> str:
+    """A digest of the values' content. What cannot be described gets a digest that never recurs."""
+    digest = hashlib.sha256()
+    encoder = json.JSONEncoder(check_circular=False, default=_digest_of_bytes)
+    try:
+        for value in values:
+            digest.update(encoder.encode(freeze(value, _freeze_object)).encode())
+    except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
+        return os.urandom(digest.digest_size).hex()
+    return digest.hexdigest()
+
+
+def _digest_of_bytes(data: bytes) -> dict[str, str]:
+    return {"": hashlib.sha256(data).hexdigest()}
+
+
+def _freeze_object(value: Any) -> Frozen:
+    return "object", freeze(_identifying_parts(value), _freeze_object)
+
+
+def _identifying_parts(value: Any) -> list[Any]:
+    """Kernels go by their parameters, and users' functions and classes by their names and their code."""
+    if isinstance(value, types.FunctionType):
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        held = [content for content in cells if content is not value and not isinstance(content, type)]
+        return [value.__qualname__, value.__code__, value.__defaults__, value.__kwdefaults__, held]
+    if isinstance(value, types.CodeType):
+        return [value.co_code, value.co_consts, value.co_names]
+    if isinstance(value, types.ModuleType | type):
+        return [value.__name__]
+    if hasattr(value, "_identity"):
+        entry = registry.entry_of(type(value))
+        name = type(value).__name__ if entry is None else entry.name
+        return [name, value._identity(), _users_methods(type(value))]
+    return [pickle.dumps(value, protocol=4)]
+
+
+def _users_methods(cls: type) -> list[types.FunctionType]:
+    own = [base for base in cls.__mro__ if base.__module__.partition(".")[0] not in ("kelpy", "builtins")]
+    return [
+        method for base in own for method in vars(base).values() if isinstance(method, types.FunctionType)
+    ]

@@ -1,0 +1,49 @@
+"""A collection of trees as flat arrays."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kelpy._core.support.vocabulary import Vocabulary
+from kelpy._core.trees.forest import Forest
+from kelpy._types import Indices, Numbers, Samples
+from kelpy.structures.examples import Kind, Text, select
+from kelpy.structures.flat.ranges import lengths_of
+from kelpy.structures.tree import as_tree, flat_form, is_tree
+
+
+def _looks_like_tree(part: Any) -> bool:
+    if isinstance(part, str):
+        return not isinstance(part, Text) and part.lstrip().startswith("(")
+    return is_tree(part)
+
+
+TREE = Kind("tree", _looks_like_tree, as_tree)
+
+
+class FlatTrees(NamedTuple):
+    """The nodes of all the trees, end to end, children before parents."""
+
+    starts: Indices
+    arities: Numbers
+    labels: Numbers
+    vocabulary: Vocabulary
+
+    @classmethod
+    def read(cls, samples: Samples, representation: str | None, known: Vocabulary | None) -> FlatTrees:
+        """`known` has the labels that are numbered already."""
+        trees = [flat_form(tree) for tree in select(samples, representation, TREE)]
+        vocabulary = Vocabulary(known)
+        numbers, starts = vocabulary.add_all([labels for labels, _ in trees])
+        arities = np.frombuffer(b"".join([arities for _, arities in trees]), np.int32)
+        return cls(starts, arities, numbers, vocabulary)
+
+    @property
+    def sizes(self) -> Indices:
+        return lengths_of(self.starts)
+
+    def forest(self, keys: Numbers | None = None, kinds: Numbers | None = None) -> Forest:
+        """By default, a node's key and kind are its label."""
+        return Forest(self.starts, self.arities, self.labels if keys is None else keys, kinds)
