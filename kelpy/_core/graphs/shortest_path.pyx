@@ -9,12 +9,13 @@ is nine significant digits and a power of ten.
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, floor, log10, pow
-from libc.stdio cimport snprintf
-from libc.stdlib cimport atoi, qsort
-from libc.string cimport memcpy, strchr
+from libc.math cimport INFINITY
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy
 
+from kelpy._core.graphs.distance cimport Distance, rounded, whole_distance
 from kelpy._core.graphs.graph_rows cimport GraphRows
+from kelpy._core.graphs.node_heap cimport Queued, pop, push
 from kelpy._core.support.interner cimport Interner
 from kelpy._core.support.runtime cimport Arena, i32, i64, reserve, spend, u64
 
@@ -25,23 +26,12 @@ class PathOverflow(OverflowError):
     """Its argument is the graph in which a path's length does not fit float64."""
 
 
-cdef struct Distance:
-    i32 digits
-    i32 exponent
-    double value  # digits * 10**exponent
-
-
 cdef struct Node:
     u64 seen  # the sources that have reached it
     u64 frontier  # those that did at the last level
     u64 arriving  # those that do at this one
     double distance  # in Dijkstra's search
     i32 label  # as its graph numbers them
-
-
-cdef struct Queued:
-    double distance
-    i64 node
 
 
 @cython.final
@@ -211,49 +201,6 @@ cdef class Search:
         for arc in range(n_reached):
             nodes[self.lists[arc]].distance = INFINITY
         return 0
-
-
-cdef inline void push(Queued* heap, i64 at, Queued item) noexcept nogil:
-    while at and heap[(at - 1) // 2].distance > item.distance:
-        heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
-    heap[at] = item
-
-
-cdef inline Queued pop(Queued* heap, i64 size) noexcept nogil:
-    cdef Queued top = heap[0], last = heap[size - 1]
-    cdef i64 child = 1, at = 0
-    while child < size - 1:
-        child += child + 2 < size and heap[child + 1].distance < heap[child].distance
-        if heap[child].distance >= last.distance:
-            break
-        heap[at] = heap[child]
-        at, child = child, 2 * child + 1
-    heap[at] = last
-    return top
-
-
-cdef inline Distance whole_distance(i64 level) noexcept nogil:
-    cdef Distance distance = Distance(level, 0, level)
-    while distance.digits < 100_000_000:
-        distance.digits, distance.exponent = 10 * distance.digits, distance.exponent - 1
-    return distance
-
-
-cdef Distance rounded(double value) noexcept nogil:
-    """To nine significant digits. Near a tie or a power of ten, where sums could err, printf decides."""
-    cdef i32 exponent = <i32>floor(log10(value)) - 8, digits = 0, k = 0
-    cdef double scaled = value * pow(10, -exponent) if -290 < exponent < 290 else 0
-    cdef char text[40]
-    if 1e8 <= scaled < 999_999_999 and fabs(scaled - floor(scaled) - 0.5) > 1e-4:
-        digits = <i32>(scaled + 0.5)
-    else:
-        snprintf(text, sizeof(text), "%.8e", value)
-        while text[k] != b"e":
-            digits = 10 * digits + text[k] - 48 if b"0" <= text[k] <= b"9" else digits
-            k += 1
-        exponent = atoi(strchr(text, b"e") + 1) - 8
-    value = digits / pow(10, -exponent) if -23 < exponent < 0 else digits * pow(10, exponent)
-    return Distance(digits, exponent, value)
 
 
 cdef inline i64 count_bits(u64 bits) noexcept nogil:
