@@ -7,13 +7,16 @@ cdef extern from *:
     #elif defined(_MSC_VER) && defined(_M_X64)
       #include <intrin.h>
       static int kelpy_has_avx2(void) {
+          enum { EAX, EBX, ECX, EDX };
+          enum { FEATURES = 1, EXTENDED_FEATURES = 7 };  /* CPUID's leaves */
+          enum { OSXSAVE = 1 << 27, AVX2 = 1 << 5, SAVES_XMM_AND_YMM = 6 };
           int info[4];
           __cpuid(info, 0);
-          if (info[0] < 7) return 0;
-          __cpuid(info, 1);
-          if (!(info[2] >> 27 & 1) || (_xgetbv(0) & 6) != 6) return 0;  /* the system saves the registers */
-          __cpuidex(info, 7, 0);
-          return info[1] >> 5 & 1;
+          if (info[EAX] < EXTENDED_FEATURES) return 0;
+          __cpuid(info, FEATURES);
+          if (!(info[ECX] & OSXSAVE) || (_xgetbv(0) & SAVES_XMM_AND_YMM) != SAVES_XMM_AND_YMM) return 0;
+          __cpuidex(info, EXTENDED_FEATURES, 0);
+          return (info[EBX] & AVX2) != 0;
       }
     #else
       static int kelpy_has_avx2(void) { return 0; }

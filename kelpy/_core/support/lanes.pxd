@@ -3,6 +3,9 @@
 
 from kelpy._core.support.runtime cimport i32, i64
 
+cdef enum:
+    LANES = 4  # step by it in a `while` loop: Cython's `range` needs a literal step
+
 
 cdef extern from *:
     """
@@ -65,7 +68,7 @@ cdef extern from *:
 
 cdef inline i64 padded(i64 n) noexcept nogil:
     """The room that n values take, in whole lanes."""
-    return (n + 3) & ~3
+    return (n + LANES - 1) & ~(LANES - 1)
 
 
 cdef inline void increase(double* at, Lanes x) noexcept nogil:

@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport INT32_MAX, SIZE_MAX
 from libc.stdlib cimport free, realloc
 from libc.string cimport memmove, memset
 
@@ -21,7 +22,12 @@ cdef extern from *:
     # Without it, the room that aligning leaves would hide a small overrun from AddressSanitizer.
     void forbid "kelpy_forbid"(void* start, size_t size) noexcept nogil
 
+cdef enum:
+    CACHE_LINE = 64  # bytes
+    SPARE_ITEMS = 16  # so that a small array does not grow at every item
+
 cdef i64 LARGE = WORTH_CHECKING
+cdef double MOST_BYTES = SIZE_MAX // 4  # leaves room to add a header without overflow
 cdef object this_thread = threading.local()
 
 
@@ -59,7 +65,7 @@ cdef int out_of_memory() except -1 with gil:
 
 @cython.final
 cdef class Arena:
-    """Owns C arrays, each aligned to 64 bytes, and frees them when it dies, so no error path can leak."""
+    """Owns C arrays, each on a cache line, and frees them when it dies, so no error path can leak."""
 
     def __dealloc__(self):
         while self.newest != NULL:
@@ -72,7 +78,7 @@ cdef class Arena:
         return memset(resize(self, NULL, count, size), 0, count * size)
 
     cdef void* grow(self, void* array, i64 count, i64 size) except NULL nogil:
-        return resize(self, array, count + count // 2 + 16, size)
+        return resize(self, array, count + count // 2 + SPARE_ITEMS, size)
 
     cdef void release(self, void* array) noexcept nogil:
         cdef Allocation* header = <Allocation*>array - 1
@@ -86,33 +92,47 @@ cdef class Arena:
 
 
 cdef void* resize(Arena arena, void* array, i64 count, i64 size) except NULL nogil:
+    """Return `array` (or a new one, for NULL) with exactly `count` items, and its contents kept."""
     cdef double n_bytes = <double>count * size
-    cdef Allocation* header = NULL if array == NULL else <Allocation*>array - 1
-    cdef i64 kept = 0 if array == NULL else header.n_bytes
     if n_bytes >= LARGE:
         check_room(n_bytes)
-    if not 0 <= n_bytes < <double>(<size_t>-1 // 4):
+    if not 0 <= n_bytes < MOST_BYTES:
         out_of_memory()
-    cdef i64 shift = 0 if array == NULL else header.shift
-    cdef char* start = <char*>realloc(
-        NULL if array == NULL else <char*>header - shift, 64 + sizeof(Allocation) + count * size
-    )
+
+    cdef Allocation* header
+    cdef char* start = NULL
+    cdef i64 old_shift = 0, old_bytes = 0
+    if array != NULL:
+        header = <Allocation*>array - 1
+        old_shift = header.shift
+        old_bytes = header.n_bytes
+        start = <char*>header - old_shift
+    start = <char*>realloc(start, CACHE_LINE + sizeof(Allocation) + count * size)
     if start == NULL:
         out_of_memory()
-    header = <Allocation*>(start + (64 - (<size_t>start + sizeof(Allocation)) % 64) % 64)
+
+    cdef i64 shift = (CACHE_LINE - (<size_t>start + sizeof(Allocation)) % CACHE_LINE) % CACHE_LINE
+    header = <Allocation*>(start + shift)
     if array == NULL:
-        header.previous, header.next = arena.newest, NULL
-    elif <char*>header != start + shift:
-        memmove(header, start + shift, sizeof(Allocation) + kept)
-    header.n_bytes, header.shift = count * size, <char*>header - start
-    forbid(<char*>(header + 1) + header.n_bytes, 64 - header.shift)
+        header.previous = arena.newest
+        header.next = NULL
+    elif shift != old_shift:
+        memmove(header, start + old_shift, sizeof(Allocation) + old_bytes)
+    header.n_bytes = count * size
+    header.shift = shift
+    forbid(<char*>(header + 1) + header.n_bytes, CACHE_LINE - shift)
+    link(arena, header)
+    return header + 1
+
+
+cdef inline void link(Arena arena, Allocation* header) noexcept nogil:
+    """Point the neighbours of a new or moved header at it."""
     if header.previous != NULL:
         header.previous.next = header
     if header.next != NULL:
         header.next.previous = header
     else:
         arena.newest = header
-    return header + 1
 
 
 cdef int check_indices(const i64[::1] indices, i64 limit) except -1:
@@ -123,13 +143,22 @@ cdef int check_indices(const i64[::1] indices, i64 limit) except -1:
     return 0
 
 
+cdef int check_pairs(const i64[::1] rows, i64 n_rows, const i64[::1] columns, i64 n_columns) except -1:
+    """Each (rows[k], columns[k]) must name one of `n_rows` samples and one of `n_columns`."""
+    check_indices(rows, n_rows)
+    check_indices(columns, n_columns)
+    if rows.shape[0] != columns.shape[0]:
+        raise ValueError("each row needs one column")
+    return 0
+
+
 cdef int check_starts(const i64[::1] starts, i64 total) except -1:
     """`starts` must cut `total` items into consecutive ranges, each of a length that fits 32 bits."""
     cdef i64 k, n = starts.shape[0] - 1
     if n < 0 or starts[0] != 0 or starts[n] != total:
         raise ValueError(f"the starts must run from 0 to {total}")
     for k in range(n):
-        if not starts[k] <= starts[k + 1] < starts[k] + 2147483647:
+        if not starts[k] <= starts[k + 1] < starts[k] + INT32_MAX:
             raise ValueError("the starts must not decrease, or leave 2**31 items to one sample")
     return 0
 

@@ -21,7 +21,9 @@ cdef class Vocabulary:
     def __cinit__(self, Vocabulary base=None):
         if base is not None and base.base is not None:
             raise ValueError("a base cannot have a base of its own")
-        self.base, self.numbers, self.added = base, {}, []
+        self.base = base
+        self.numbers = {}
+        self.added = []
         self.first = 0 if base is None else len(base)
 
     def __len__(self):
