@@ -13,7 +13,8 @@ def offer(
 ):
     """Offer a tile to its rows' heaps or, if `transposed`, to its columns'. Candidates count from `first`."""
     cdef i64 row, column, k = values.shape[1]
-    if values.shape[0] != tile.shape[1 if transposed else 0] or k == 0:
+    cdef i64 n_queries = tile.shape[1] if transposed else tile.shape[0]
+    if values.shape[0] != n_queries or k == 0:
         raise ValueError("every query needs a heap")
     if positions.shape[0] != values.shape[0] or positions.shape[1] != k:
         raise ValueError("every value needs a position")
@@ -40,9 +41,12 @@ cdef inline void push(double* values, i64* positions, i64 k, double value, i64 p
     while 2 * at + 1 < k:
         child = 2 * at + 1
         if child + 1 < k:
+            # The worse of the two children, without a branch that would mispredict half the time.
             child += is_worse(values[child + 1], positions[child + 1], values[child], positions[child])
         if not is_worse(values[child], positions[child], value, position):
             break
-        values[at], positions[at] = values[child], positions[child]
+        values[at] = values[child]
+        positions[at] = positions[child]
         at = child
-    values[at], positions[at] = value, position
+    values[at] = value
+    positions[at] = position

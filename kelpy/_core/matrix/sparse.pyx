@@ -11,17 +11,27 @@ from libc.string cimport memset
 
 from kelpy._core.support.int_map cimport IntMap, map_add, map_find, map_reset
 from kelpy._core.support.runtime cimport (
+    BLOCK_LIMIT,
+    LOOKUP_STEPS,
     Arena,
     check_indices,
+    check_pairs,
     check_starts,
     check_tile,
     i32,
     i64,
-    reserve,
     spend,
 )
 
 import numpy as np
+
+cdef enum:
+    # A feature is dense if one column in DENSE_SHARE has it, and at least FEWEST_DENSE do. Its postings
+    # would cost the square of that share, and one costs about as much as 25 cells of a dense product.
+    DENSE_SHARE = 5
+    FEWEST_DENSE = 4
+    STRIP_CELLS = 1 << 22  # keeps the rows' dense part under 32 MB
+    USUAL_REPEATS = 8  # of a feature in a block: a guess, for the first size of the table of features
 
 
 @cython.final
@@ -36,7 +46,9 @@ cdef class SparseRows:
 
     def __cinit__(self, starts, features, values):
         self.arrays = starts, features, values
-        self.starts, self.features, self.values = self.arrays
+        self.starts = starts
+        self.features = features
+        self.values = values
         if len(features) != len(values) or (len(features) and features.min() < 0):
             raise ValueError("every value needs a feature, which cannot be negative")
         check_starts(self.starts, len(values))
@@ -49,10 +61,7 @@ cdef class SparseRows:
         self, const i64[::1] rows not None, SparseRows other not None, const i64[::1] columns not None
     ):
         """Return the dot product of each row here with its column in `other`."""
-        check_indices(rows, self.n_rows)
-        check_indices(columns, other.n_rows)
-        if rows.shape[0] != columns.shape[0]:
-            raise ValueError("each row needs one column")
+        check_pairs(rows, self.n_rows, columns, other.n_rows)
         result = np.zeros(rows.shape[0])
         cdef double[::1] dots = result
         cdef Arena arena = Arena()
@@ -62,8 +71,9 @@ cdef class SparseRows:
         places.slots = NULL
         with nogil:
             for pair in range(rows.shape[0]):
-                first, end = self.starts[rows[pair]], self.starts[rows[pair] + 1]
-                spend(arena, 10 * (end - first))
+                first = self.starts[rows[pair]]
+                end = self.starts[rows[pair] + 1]
+                spend(arena, LOOKUP_STEPS * (end - first))
                 if same and rows[pair] == columns[pair]:
                     for k in range(first, end):
                         dots[pair] += self.values[k] * self.values[k]
@@ -84,28 +94,33 @@ def add_up(const i64[::1] starts not None, const i32[::1] features not None, con
     cdef bint counting = values is None
     if not counting and values.shape[0] != features.shape[0]:
         raise ValueError("every feature needs a value")
-    result = np.zeros(len(starts), np.int64), np.empty(len(features), np.int32), np.empty(len(features))
-    cdef i64[::1] new_starts = result[0]
-    cdef i32[::1] new_features = result[1]
-    cdef double[::1] sums = result[2]
+    new_starts = np.zeros(len(starts), np.int64)
+    new_features = np.empty(len(features), np.int32)
+    sums = np.empty(len(features))
+    cdef i64[::1] start_view = new_starts
+    cdef i32[::1] feature_view = new_features
+    cdef double[::1] sum_view = sums
     cdef Arena arena = Arena()
     cdef IntMap places
     cdef i64 row, k, at, end = 0
+    cdef double value
     places.slots = NULL
     with nogil:
         for row in range(starts.shape[0] - 1):
             map_reset(&places, arena, starts[row + 1] - starts[row])
             for k in range(starts[row], starts[row + 1]):
-                if features[k] < 0 or not (counting or values[k]):
+                value = 1 if counting else values[k]
+                if features[k] < 0 or value == 0:
                     continue
-                at = new_starts[row] + map_add(&places, arena, features[k])
+                at = start_view[row] + map_add(&places, arena, features[k])
                 if at == end:
-                    new_features[at], sums[at] = features[k], 0
+                    feature_view[at] = features[k]
+                    sum_view[at] = 0
                     end += 1
-                sums[at] += 1 if counting else values[k]
-            new_starts[row + 1] = end
-            spend(arena, 10 * (starts[row + 1] - starts[row]))
-    return result[0], result[1][:end], result[2][:end]
+                sum_view[at] += value
+            start_view[row + 1] = end
+            spend(arena, LOOKUP_STEPS * (starts[row + 1] - starts[row]))
+    return new_starts, new_features[:end], sums[:end]
 
 
 cdef struct Feature:
@@ -127,49 +142,75 @@ cdef class SparseBlock:
 
     def __cinit__(self, SparseRows samples not None, const i64[::1] columns not None):
         check_indices(columns, samples.n_rows)
-        cdef i64 column, k, at = 0, size = 0
+        cdef i64 column, size = 0
         for column in range(columns.shape[0]):
             size += samples.starts[columns[column] + 1] - samples.starts[columns[column]]
-        if max(size, columns.shape[0]) >= 1 << 30:
+        if max(size, columns.shape[0]) >= BLOCK_LIMIT:
             raise MemoryError("a block cannot hold 2**30 features: pass smaller samples")
-        self.arena, self.n_columns = Arena(), columns.shape[0]
+        self.arena = Arena()
+        self.n_columns = columns.shape[0]
         cdef Arena scratch = Arena()
-        cdef i32* numbers = <i32*>scratch.take(size, sizeof(i32))
-        cdef i32* counts = <i32*>scratch.zeros(size, sizeof(i32))
-        cdef i32 f, n_dense = 0, n_postings = 0
-        # A posting costs about as much as 25 cells of a dense product.
-        cdef i64 frequent = max(4, self.n_columns // 5)
+        cdef i32* numbers = <i32*>scratch.take(size, sizeof(i32))  # of each value's feature
+        cdef i32* counts = <i32*>scratch.zeros(size, sizeof(i32))  # of each feature's values
+        cdef i32 n_dense
         with nogil:
-            map_reset(&self.numbers, self.arena, size // 8)
-            for column in range(self.n_columns):
-                for k in range(samples.starts[columns[column]], samples.starts[columns[column] + 1]):
-                    numbers[at] = map_add(&self.numbers, self.arena, samples.features[k])
-                    counts[numbers[at]] += 1
-                    at += 1
-            self.features = <Feature*>self.arena.take(self.numbers.size + 1, sizeof(Feature))
-            for f in range(self.numbers.size):
-                self.features[f] = Feature(n_postings, n_dense if counts[f] >= frequent else -1)
-                n_dense += counts[f] >= frequent
-                n_postings += 0 if counts[f] >= frequent else counts[f]
-                counts[f] = self.features[f].start
-            self.features[self.numbers.size].start = n_postings
-            self.posting_columns = <i32*>self.arena.take(n_postings, sizeof(i32))
-            self.posting_values = <double*>self.arena.take(n_postings, sizeof(double))
+            map_reset(&self.numbers, self.arena, size // USUAL_REPEATS)
+            self.count_features(samples, columns, numbers, counts)
+            n_dense = self.lay_out_features(counts)
         self.dense = np.zeros((n_dense, self.n_columns))
         cdef double[:, ::1] dense = self.dense
-        at = 0
         with nogil:
-            for column in range(self.n_columns):
-                for k in range(samples.starts[columns[column]], samples.starts[columns[column] + 1]):
-                    f = numbers[at]
-                    at += 1
-                    if self.features[f].dense >= 0:
-                        dense[self.features[f].dense, column] = samples.values[k]
-                    else:
-                        self.posting_columns[counts[f]] = column
-                        self.posting_values[counts[f]] = samples.values[k]
-                        counts[f] += 1
+            self.place_values(scratch, samples, columns, numbers, dense)
         self.merge_twins()
+
+    cdef int count_features(
+        self, SparseRows samples, const i64[::1] columns, i32* numbers, i32* counts
+    ) except -1 nogil:
+        cdef i64 column, k, at = 0
+        for column in range(self.n_columns):
+            for k in range(samples.starts[columns[column]], samples.starts[columns[column] + 1]):
+                numbers[at] = map_add(&self.numbers, self.arena, samples.features[k])
+                counts[numbers[at]] += 1
+                at += 1
+        return 0
+
+    cdef i32 lay_out_features(self, const i32* counts) except -1 nogil:
+        """Give each feature a dense row, or room for its postings. Return the number of dense rows."""
+        cdef i64 frequent = max(FEWEST_DENSE, self.n_columns // DENSE_SHARE)
+        cdef i32 f, n_dense = 0, n_postings = 0
+        self.features = <Feature*>self.arena.take(self.numbers.size + 1, sizeof(Feature))
+        for f in range(self.numbers.size):
+            if counts[f] >= frequent:
+                self.features[f] = Feature(start=n_postings, dense=n_dense)
+                n_dense += 1
+            else:
+                self.features[f] = Feature(start=n_postings, dense=-1)
+                n_postings += counts[f]
+        self.features[self.numbers.size].start = n_postings
+        self.posting_columns = <i32*>self.arena.take(n_postings, sizeof(i32))
+        self.posting_values = <double*>self.arena.take(n_postings, sizeof(double))
+        return n_dense
+
+    cdef int place_values(
+        self, Arena scratch, SparseRows samples, const i64[::1] columns, const i32* numbers,
+        double[:, ::1] dense,
+    ) except -1 nogil:
+        cdef i32* ends = <i32*>scratch.take(self.numbers.size, sizeof(i32))  # of the postings so far
+        cdef i64 column, k, at = 0
+        cdef i32 f
+        for f in range(self.numbers.size):
+            ends[f] = self.features[f].start
+        for column in range(self.n_columns):
+            for k in range(samples.starts[columns[column]], samples.starts[columns[column] + 1]):
+                f = numbers[at]
+                at += 1
+                if self.features[f].dense >= 0:
+                    dense[self.features[f].dense, column] = samples.values[k]
+                else:
+                    self.posting_columns[ends[f]] = column
+                    self.posting_values[ends[f]] = samples.values[k]
+                    ends[f] += 1
+        return 0
 
     cdef int merge_twins(self) except -1:
         """Features that are equal in every column, as a path and its reverse often are, share a dense row."""
@@ -190,8 +231,7 @@ cdef class SparseBlock:
         """Fill `out` with the dot products of the rows and this block's columns."""
         check_indices(rows, samples.n_rows)
         check_tile(out, rows.shape[0], self.n_columns)
-        # The rows' dense part is kept under 32 MB.
-        cdef i64 first, step = max(1, (1 << 22) // max(1, len(self.dense)))
+        cdef i64 first, step = max(1, STRIP_CELLS // max(1, len(self.dense)))
         for first in range(0, rows.shape[0], step):
             self.fill_strip(samples, rows[first:first + step], out[first:first + step])
 
@@ -200,35 +240,55 @@ cdef class SparseBlock:
         dense_rows = np.zeros((rows.shape[0], len(self.dense)))
         cdef double[:, ::1] dense = dense_rows
         cdef Arena arena = Arena()
-        cdef i32* numbers = NULL
+        cdef const i32* numbers
+        cdef bint any_dense = len(self.dense) > 0
+        with nogil:
+            numbers = self.find_features(arena, samples, rows, dense)
+        if any_dense:
+            np.matmul(dense_rows, self.dense, out=out)
+        with nogil:
+            self.add_postings(arena, samples, rows, numbers, tile, not any_dense)
+        return 0
+
+    cdef const i32* find_features(
+        self, Arena arena, SparseRows samples, const i64[::1] rows, double[:, ::1] dense
+    ) except NULL nogil:
+        """Fill the rows' `dense` part, and return the block's number (or -1) for each of their features."""
+        cdef i64 row, k, size = 0, at = 0
+        cdef i32 f
+        for row in range(rows.shape[0]):
+            size += samples.starts[rows[row] + 1] - samples.starts[rows[row]]
+        cdef i32* numbers = <i32*>arena.take(size, sizeof(i32))
+        for row in range(rows.shape[0]):
+            for k in range(samples.starts[rows[row]], samples.starts[rows[row] + 1]):
+                f = map_find(&self.numbers, samples.features[k])
+                numbers[at] = f
+                at += 1
+                if f >= 0 and self.features[f].dense >= 0:
+                    dense[row, self.features[f].dense] += samples.values[k]
+        return numbers
+
+    cdef int add_postings(
+        self, Arena arena, SparseRows samples, const i64[::1] rows, const i32* numbers, double[:, ::1] tile,
+        bint clear,
+    ) except -1 nogil:
+        """Add the products of the features that are not dense. `clear` first sets each line to 0."""
         cdef const i32* columns = self.posting_columns
         cdef const double* values = self.posting_values
         cdef double* line
         cdef double value
-        cdef i64 row, k, p, first, end, at = 0
+        cdef i64 row, k, p, at = 0
         cdef i32 f
-        with nogil:
-            for row in range(rows.shape[0]):
-                first, end = samples.starts[rows[row]], samples.starts[rows[row] + 1]
-                numbers = <i32*>reserve(arena, numbers, at + end - first, sizeof(i32))
-                for k in range(first, end):
-                    numbers[at] = f = map_find(&self.numbers, samples.features[k])
-                    at += 1
-                    if f >= 0 and self.features[f].dense >= 0:
-                        dense[row, self.features[f].dense] += samples.values[k]
-        if dense.shape[1]:
-            np.matmul(dense_rows, self.dense, out=out)
-        at = 0
-        with nogil:
-            for row in range(rows.shape[0]):
-                line = &tile[row, 0]
-                if dense.shape[1] == 0:
-                    memset(line, 0, self.n_columns * sizeof(double))
-                for k in range(samples.starts[rows[row]], samples.starts[rows[row] + 1]):
-                    f, value = numbers[at], samples.values[k]
-                    at += 1
-                    if f >= 0:
-                        for p in range(self.features[f].start, self.features[f + 1].start):
-                            line[columns[p]] += value * values[p]
-                        spend(arena, self.features[f + 1].start - self.features[f].start)
+        for row in range(rows.shape[0]):
+            line = &tile[row, 0]
+            if clear:
+                memset(line, 0, self.n_columns * sizeof(double))
+            for k in range(samples.starts[rows[row]], samples.starts[rows[row] + 1]):
+                f = numbers[at]
+                at += 1
+                if f >= 0:
+                    value = samples.values[k]
+                    for p in range(self.features[f].start, self.features[f + 1].start):
+                        line[columns[p]] += value * values[p]
+                    spend(arena, self.features[f + 1].start - self.features[f].start)
         return 0

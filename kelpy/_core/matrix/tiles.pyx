@@ -5,9 +5,14 @@ from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport fabs
 
 from kelpy._core.support.dot cimport dot
-from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i64
+from kelpy._core.support.runtime cimport Arena, check_pairs, check_tile, i64
 
 import numpy as np
+
+cdef enum:
+    N_SUMS = 8  # running sums, enough to fill the vector registers' pipeline
+    BAND = 32  # columns that are transposed at a time: their lines stay in the cache
+    LINE_GAP = 8  # doubles between those lines, or a length of 2**n would put them all in one cache set
 
 
 cdef extern from *:
@@ -15,10 +20,12 @@ cdef extern from *:
     #if defined(__SSE2__) || defined(_M_X64)
       #include <emmintrin.h>
       static void kelpy_stream(double* out, const double* values, Py_ssize_t n) {
+          enum { LINE = 8 };  /* doubles in a cache line: only whole lines are streamed */
           Py_ssize_t k = 0, pair;
-          for (; k < n && (size_t)(out + k) % 64; k++) out[k] = values[k];
-          for (; k + 8 <= n; k += 8)
-              for (pair = k; pair < k + 8; pair += 2) _mm_stream_pd(out + pair, _mm_loadu_pd(values + pair));
+          for (; k < n && (size_t)(out + k) % (LINE * sizeof(double)); k++) out[k] = values[k];
+          for (; k + LINE <= n; k += LINE)
+              for (pair = k; pair < k + LINE; pair += 2)
+                  _mm_stream_pd(out + pair, _mm_loadu_pd(values + pair));
           for (; k < n; k++) out[k] = values[k];
       }
       #define kelpy_finish_streaming() _mm_sfence()
@@ -36,21 +43,29 @@ def first_unfit(const double[:, ::1] tile not None, bint single):
     """Return the (row, column) of a value that is NaN, infinite or too large for float32, or None."""
     cdef double limit = FLT_MAX if single else DBL_MAX
     cdef const double* values = &tile[0, 0]
-    cdef i64 k, lane, n = tile.shape[0] * tile.shape[1]
-    cdef double sums[8]
+    cdef i64 k = 0, n = tile.shape[0] * tile.shape[1]
     with nogil:
-        # A sum of magnitudes that fits clears the whole tile, and compilers vectorize it.
-        for lane in range(8):
-            sums[lane] = 0
-        for k in range(0, n - 7, 8):
-            for lane in range(8):
-                sums[lane] += fabs(values[k + lane])
-        for lane in range(1, 8):
-            sums[0] += sums[lane]
-        k = n - n % 8 if sums[0] <= limit else 0
+        if sum_of_magnitudes(values, n - n % N_SUMS) <= limit:  # then each of those values fits
+            k = n - n % N_SUMS
         while k < n and fabs(values[k]) <= limit:
             k += 1
     return divmod(k, tile.shape[1]) if k < n else None
+
+
+cdef inline double sum_of_magnitudes(const double* values, i64 n) noexcept nogil:
+    """For a multiple of N_SUMS values. Compilers vectorize this, as they do not a search."""
+    cdef double sums[N_SUMS]
+    cdef i64 k, lane
+    for lane in range(N_SUMS):
+        sums[lane] = 0
+    k = 0
+    while k < n:
+        for lane in range(N_SUMS):
+            sums[lane] += fabs(values[k + lane])
+        k += N_SUMS
+    for lane in range(1, N_SUMS):
+        sums[0] += sums[lane]
+    return sums[0]
 
 
 def symmetrize(double[:, ::1] tile not None):
@@ -65,26 +80,39 @@ def symmetrize(double[:, ::1] tile not None):
 
 def store(const double[:, ::1] tile not None, floating[:, :] out not None, bint transposed, bint far):
     """out[:] = tile, or its transpose. `far` says that `out` is part of a matrix too large for the cache."""
-    cdef i64 n = tile.shape[0], m = tile.shape[1], left, row, column, width
+    cdef i64 row, n = tile.shape[0], m = tile.shape[1]
     if out.shape[0] != (m if transposed else n) or out.shape[1] != (n if transposed else m):
         raise ValueError("the shapes differ")
     cdef Arena arena = Arena()
-    cdef double* lines = <double*>arena.take(32 * (n + 8) if transposed else 0, sizeof(double))
     with nogil:
-        for row in range(0 if transposed else n):
-            store_line(&tile[row, 0], &out[row, 0], out.strides[1], m, far)
-        # A band of 32 columns is turned in the cache, so that `out` is written in long lines.
-        for left in range(0, m if transposed else 0, 32):
-            width = min(32, m - left)
-            for row in range(0, n - 1, 2):
-                for column in range(width):
-                    lines[column * (n + 8) + row] = tile[row, left + column]
-                    lines[column * (n + 8) + row + 1] = tile[row + 1, left + column]
-            for column in range(width):
-                if n % 2:
-                    lines[column * (n + 8) + n - 1] = tile[n - 1, left + column]
-                store_line(lines + column * (n + 8), &out[left + column, 0], out.strides[1], n, far)
+        if transposed:
+            store_transposed(tile, out, far, arena)
+        else:
+            for row in range(n):
+                store_line(&tile[row, 0], &out[row, 0], out.strides[1], m, far)
         finish_streaming()
+
+
+cdef int store_transposed(
+    const double[:, ::1] tile, floating[:, :] out, bint far, Arena arena
+) except -1 nogil:
+    """A band of columns is turned in the cache, so that `out` is written in long lines."""
+    cdef i64 left, row, column, width, n = tile.shape[0], m = tile.shape[1]
+    cdef i64 pitch = n + LINE_GAP
+    cdef double* lines = <double*>arena.take(BAND * pitch, sizeof(double))
+    left = 0
+    while left < m:
+        width = min(BAND, m - left)
+        for row in range(0, n - 1, 2):
+            for column in range(width):
+                lines[column * pitch + row] = tile[row, left + column]
+                lines[column * pitch + row + 1] = tile[row + 1, left + column]
+        for column in range(width):
+            if n % 2:
+                lines[column * pitch + n - 1] = tile[n - 1, left + column]
+            store_line(lines + column * pitch, &out[left + column, 0], out.strides[1], n, far)
+        left += BAND
+    return 0
 
 
 cdef inline void store_line(const double* values, floating* out, i64 stride, i64 n, bint far) noexcept nogil:
@@ -128,9 +156,8 @@ def row_dots(
     const double[:, ::1] right not None, const i64[::1] columns not None,
 ):
     """Return left[rows[k]] @ right[columns[k]] for each k, without copying the rows."""
-    check_indices(rows, left.shape[0])
-    check_indices(columns, right.shape[0])
-    if rows.shape[0] != columns.shape[0] or left.shape[1] != right.shape[1]:
+    check_pairs(rows, left.shape[0], columns, right.shape[0])
+    if left.shape[1] != right.shape[1]:
         raise ValueError("the shapes differ")
     result = np.empty(rows.shape[0])
     cdef double[::1] dots = result

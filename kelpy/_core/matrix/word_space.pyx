@@ -57,8 +57,8 @@ cdef inline void load_unit(double* unit, const float* vector, i64 width) noexcep
 
 
 cdef inline void normalize(double* vector, i64 width) noexcept nogil:
-    cdef double factor = dot(vector, vector, width)
+    cdef double square = dot(vector, vector, width)
+    cdef double factor = 1 / sqrt(square) if square > 0 else 0
     cdef i64 k
-    factor = 1 / sqrt(factor) if factor > 0 else 0
     for k in range(width):
         vector[k] *= factor
