@@ -21,19 +21,17 @@ cdef class GraphRows:
         if weights is not None and not (weights > 0).all():
             raise ValueError("weights must be positive")
         self.arrays = starts, arc_starts, targets, labels, arc_labels, weights
-        self.n_graphs, self.n_nodes = len(starts) - 1, len(labels)
-        self.starts, self.arc_starts = &start_view[0], &arc_start_view[0]
-        self.targets, self.labels = &target_view[0], &label_view[0]
+        self.n_graphs = len(starts) - 1
+        self.n_nodes = len(labels)
+        self.starts = &start_view[0]
+        self.arc_starts = &arc_start_view[0]
+        self.targets = &target_view[0]
+        self.labels = &label_view[0]
         if arc_labels is not None:
             self.arc_labels = &arc_label_view[0]
         if weights is not None:
             self.weights = &weight_view[0]
-        cdef i64 g, arc, size
-        for g in range(self.n_graphs):
-            size = self.starts[g + 1] - self.starts[g]
-            for arc in range(self.arc_starts[self.starts[g]], self.arc_starts[self.starts[g + 1]]):
-                if not 0 <= self.targets[arc] < size:
-                    raise ValueError(f"an arc of graph {g} leads outside it")
+        check_targets(self)
 
     def __reduce__(self):
         return GraphRows, self.arrays
@@ -42,3 +40,13 @@ cdef class GraphRows:
         if not 0 <= first <= stop <= self.n_graphs:
             raise IndexError(f"the graphs {first}..{stop} are outside 0..{self.n_graphs}")
         return 0
+
+
+cdef int check_targets(GraphRows graphs) except -1:
+    cdef i64 g, arc, size
+    for g in range(graphs.n_graphs):
+        size = graphs.starts[g + 1] - graphs.starts[g]
+        for arc in range(graphs.arc_starts[graphs.starts[g]], graphs.arc_starts[graphs.starts[g + 1]]):
+            if not 0 <= graphs.targets[arc] < size:
+                raise ValueError(f"an arc of graph {g} leads outside it")
+    return 0

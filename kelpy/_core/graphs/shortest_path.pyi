@@ -2,7 +2,9 @@ from kelpy._core.graphs.graph_rows import GraphRows
 from kelpy._core.support.interner import Interner
 from kelpy._types import Indices, Numbers, Vector
 
-class PathOverflow(OverflowError): ...
+class PathOverflow(OverflowError):
+    graph: int
+    def __init__(self, graph: int) -> None: ...
 
 def features(
     graphs: GraphRows, first: int, stop: int, product: bool

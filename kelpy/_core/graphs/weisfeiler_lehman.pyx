@@ -6,12 +6,14 @@ With edge labels, each neighbour is the two words (label, edge's label). An Inte
 by their whole content, so two different neighbourhoods never share a label.
 """
 
-from libc.stdlib cimport qsort
-
 from kelpy._core.graphs.graph_rows cimport GraphRows
-from kelpy._core.support.runtime cimport Arena, i32, i64, reserve, spend
+from kelpy._core.graphs.packed_pair cimport high_of, low_of, pack, sort_keys
+from kelpy._core.support.runtime cimport LOOKUP_STEPS, Arena, i32, i64, reserve, spend
 
 import numpy as np
+
+cdef enum:
+    MOST_RANKED = 24  # up to this many keys, comparing all the pairs is faster than qsort
 
 
 def neighbourhoods(GraphRows graphs not None, i64 first, i64 stop, const i32[::1] labels not None):
@@ -24,14 +26,17 @@ def neighbourhoods(GraphRows graphs not None, i64 first, i64 stop, const i32[::1
         raise ValueError("every node needs a label")
     cdef const i64* arcs = graphs.arc_starts
     cdef i64 first_node = graphs.starts[first], n = graphs.starts[stop] - first_node
-    cdef i64 width = 1 if graphs.arc_labels == NULL else 2
+    cdef bint labelled_arcs = graphs.arc_labels != NULL
+    cdef i64 width = 2 if labelled_arcs else 1  # words for a neighbour
     cdef i64 n_arcs = arcs[first_node + n] - arcs[first_node]
-    result = np.empty(n + width * n_arcs, np.int32), np.zeros(n + 1, np.int64)
-    cdef i32[::1] words = result[0]
-    cdef i64[::1] starts = result[1]
+    words = np.empty(n + width * n_arcs, np.int32)
+    starts = np.zeros(n + 1, np.int64)
+    cdef i32[::1] word_view = words
+    cdef i64[::1] start_view = starts
     cdef Arena arena = Arena()
-    cdef i64* keys = NULL
+    cdef i64* keys = NULL  # a node's neighbours, and then the same in order
     cdef const i32* own
+    cdef i32 arc_label
     cdef i64 g, node, k, degree, at = 0, n_tuples = 0
     with nogil:
         for g in range(first, stop):
@@ -42,35 +47,41 @@ def neighbourhoods(GraphRows graphs not None, i64 first, i64 stop, const i32[::1
                 degree = arcs[node + 1] - arcs[node]
                 keys = <i64*>reserve(arena, keys, 2 * degree, sizeof(i64))
                 for k in range(degree):
-                    keys[k] = <i64>own[graphs.targets[arcs[node] + k]] * 0x100000000LL
-                    if width == 2:
-                        keys[k] |= <unsigned int>graphs.arc_labels[arcs[node] + k]
+                    arc_label = graphs.arc_labels[arcs[node] + k] if labelled_arcs else 0
+                    keys[k] = pack(own[graphs.targets[arcs[node] + k]], arc_label)
                 sort_behind(keys, degree)
-                words[at] = labels[node]
-                for k in range(degree):
-                    words[at + 1 + width * k] = keys[degree + k] >> 32
-                    if width == 2:
-                        words[at + 2 + 2 * k] = <i32>keys[degree + k]
+                write_tuple(&word_view[at], labels[node], keys + degree, degree, labelled_arcs)
+                at += 1 + width * degree
                 n_tuples += 1
-                starts[n_tuples] = at = at + 1 + width * degree
-                spend(arena, 10 * degree + 10)
-    return result[0][:at], result[1][:n_tuples + 1]
+                start_view[n_tuples] = at
+                spend(arena, LOOKUP_STEPS * (degree + 1))
+    return words[:at], starts[:n_tuples + 1]
+
+
+cdef inline void write_tuple(
+    i32* words, i32 label, const i64* neighbours, i64 degree, bint labelled_arcs
+) noexcept nogil:
+    cdef i64 k
+    words[0] = label
+    for k in range(degree):
+        if labelled_arcs:
+            words[1 + 2 * k] = high_of(neighbours[k])
+            words[2 + 2 * k] = low_of(neighbours[k])
+        else:
+            words[1 + k] = high_of(neighbours[k])
 
 
 cdef inline void sort_behind(i64* keys, i64 n) noexcept nogil:
     """Put the n keys, sorted, right after themselves."""
     cdef i64 k, other, rank
-    if n > 24:
+    if n > MOST_RANKED:
         for k in range(n):
             keys[n + k] = keys[k]
-        qsort(keys + n, n, sizeof(i64), compare)
+        sort_keys(keys + n, n)
         return
-    for k in range(n):  # counting ranks has no branch that depends on the keys
+    for k in range(n):
         rank = 0
         for other in range(n):
+            # Counts the smaller keys and the earlier equal ones, without a branch that would mispredict.
             rank += keys[other] < keys[k] + (other < k)
         keys[n + rank] = keys[k]
-
-
-cdef int compare(const void* a, const void* b) noexcept nogil:
-    return ((<const i64*>a)[0] > (<const i64*>b)[0]) - ((<const i64*>a)[0] < (<const i64*>b)[0])
