@@ -8,8 +8,11 @@ adds λ Dᵤ to φᵤₐ and to Dᵤₐ. A word's last letter is its highest dig
 
 from libc.string cimport memset
 
-from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, spend
-from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, make_rule
+from kelpy._core.support.runtime cimport BLOCK_LIMIT, Arena, check_indices, check_tile, i32, i64, spend
+from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, letters_of, make_rule
+
+cdef enum:
+    LONGEST_WORD = 32  # with two digits or more, longer words would be too many anyway
 
 
 def extract(
@@ -19,13 +22,14 @@ def extract(
     """Fill `out` with the rows' features. digits[letter] is below `base`, or the letter only takes room."""
     check_indices(rows, tokens.n_sequences)
     cdef Rule rule = make_rule(parameters)
-    if base < 1 or rule.max_length > 32 or int(base) ** int(rule.max_length) >= 1 << 30:
+    if base < 1 or rule.max_length > LONGEST_WORD or int(base) ** int(rule.max_length) >= BLOCK_LIMIT:
         raise ValueError("the alphabet is empty, or has too many words")
-    cdef i64 starts[34]  # of the words of each length
+    cdef i64 starts[LONGEST_WORD + 2]  # of the words of each length
     cdef i64 row, n, size = 1
     starts[0] = 0
     for n in range(rule.max_length + 1):
-        starts[n + 1], size = starts[n] + size, size * base
+        starts[n + 1] = starts[n] + size
+        size *= base
     check_tile(out, rows.shape[0], starts[rule.max_length + 1] - starts[rule.min_length])
     cdef Arena arena = Arena()
     cdef double* running = <double*>arena.take(2 * starts[rule.max_length], sizeof(double))
@@ -39,7 +43,7 @@ cdef int add_features(
     TokenRows tokens, i64 sequence, const i32[::1] digits, i64 base, const Rule* rule, const i64* starts,
     double* running, double* features, Arena arena,
 ) except -1 nogil:
-    cdef const i32* letters = tokens.letters + tokens.starts[sequence] * tokens.n_slots
+    cdef const i32* letters = letters_of(tokens, sequence)
     cdef i64 i, k, n, slot, digit, size, n_running = starts[rule.max_length]
     cdef double* decayed = running + n_running  # λ D, so that a token's slots do not extend each other
     cdef double lam = rule.lam, start = 1

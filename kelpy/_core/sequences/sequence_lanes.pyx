@@ -14,25 +14,47 @@ cimport cython
 from libc.math cimport log, pow
 from libc.string cimport memset
 
-from kelpy._core.support.lanes cimport Lanes, add, all_lanes, load, mul, store, where_equal
-from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend
-from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, make_rule
+from kelpy._core.support.lanes cimport LANES, Lanes, add, all_lanes, load, mul, store, where_equal
+from kelpy._core.support.runtime cimport (
+    Arena,
+    check_indices,
+    check_pairs,
+    check_tile,
+    i32,
+    i64,
+    reserve,
+    spend,
+)
+from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, letters_of, make_rule
 
 import numpy as np
 
 cdef enum:
     UNROLLED = 6  # up to this max_length, the running sums of all the lengths stay in registers
-    WIDEST_BAND = 64
+    WIDEST_BAND = 64  # columns; enough that rescaling between bands costs little
+    LOG_LARGEST_SCALE = 23  # keeps the scale within a band under e^23, about 1e10
 
 # A letter of -1, and padding, become these, which match nothing.
 cdef double ROW_BLANK = -1, COLUMN_BLANK = -2
 
 
 cdef struct Band:
-    i64 width  # keeps the scale under 1e10
+    i64 width
     double starts[WIDEST_BAND]  # (lead / λ)^j
     double decays[WIDEST_BAND + 1]  # λ^j
     double lead  # lead^width
+
+
+cdef void measure_band(Band* band, double lam, double lead) noexcept nogil:
+    cdef i64 j
+    band.width = WIDEST_BAND
+    if lam < 1:
+        band.width = <i64>min(<double>WIDEST_BAND, 1 - LOG_LARGEST_SCALE / log(lam))
+    band.lead = pow(lead, band.width)
+    band.decays[0] = 1
+    for j in range(band.width):
+        band.starts[j] = pow(lead / lam, j)
+        band.decays[j + 1] = pow(lam, j + 1)
 
 
 @cython.final
@@ -46,36 +68,33 @@ cdef class Sweep:
     cdef double* sums  # Aₙ, packed: [token][length][lane]
     cdef double* counts  # c for one row token
     cdef double* lefts  # the running sums, beyond UNROLLED
-    cdef double totals[4]
+    cdef double totals[LANES]
 
     def __cinit__(self, TokenRows rows, TokenRows columns, parameters):
-        self.arena, self.rule = Arena(), make_rule(parameters)
+        self.arena = Arena()
+        self.rule = make_rule(parameters)
         self.n_slots = min(rows.n_slots, columns.n_slots)
-        cdef Band* band = &self.band
-        cdef double lam = self.rule.lam
-        cdef i64 j
-        band.width = <i64>min(<double>WIDEST_BAND, 1 - 23 / log(lam)) if lam < 1 else WIDEST_BAND
-        band.lead, band.decays[0] = pow(self.rule.lead, band.width), 1
-        for j in range(band.width):
-            band.starts[j], band.decays[j + 1] = pow(self.rule.lead / lam, j), pow(lam, j + 1)
+        measure_band(&self.band, self.rule.lam, self.rule.lead)
 
     cdef i64 pack(self, double** packed, TokenRows source, const i64* four, double blank) except -1 nogil:
         """Interleave four sequences, and return the length of the longest."""
         cdef i64 lane, k, slot, n = 0
         cdef const i32* letters
+        cdef i32 letter
         cdef double* target
-        for lane in range(4):
+        for lane in range(LANES):
             n = max(n, length_of(source, four[lane]))
-        packed[0] = <double*>reserve(self.arena, packed[0], 4 * n * self.n_slots, sizeof(double))
+        packed[0] = <double*>reserve(self.arena, packed[0], LANES * n * self.n_slots, sizeof(double))
         target = packed[0]
-        for k in range(4 * n * self.n_slots):
+        for k in range(LANES * n * self.n_slots):
             target[k] = blank
-        for lane in range(4):
-            letters = source.letters + source.starts[four[lane]] * source.n_slots
+        for lane in range(LANES):
+            letters = letters_of(source, four[lane])
             for k in range(length_of(source, four[lane])):
                 for slot in range(self.n_slots):
-                    if letters[k * source.n_slots + slot] >= 0:
-                        target[4 * (k * self.n_slots + slot) + lane] = letters[k * source.n_slots + slot]
+                    letter = letters[k * source.n_slots + slot]
+                    if letter >= 0:
+                        target[LANES * (k * self.n_slots + slot) + lane] = letter
         return n
 
     cdef int run(self, i64 n, i64 m) except -1 nogil:
@@ -85,20 +104,25 @@ cdef class Sweep:
         cdef const double* column = self.column
         cdef double start = 1
         cdef Line line
-        line.total, line.band = all_lanes(0), &self.band
+        line.total = all_lanes(0)
+        line.band = &self.band
         if longest >= self.rule.min_length:
-            self.sums = <double*>reserve(self.arena, self.sums, 4 * m * longest, sizeof(double))
-            self.counts = <double*>reserve(self.arena, self.counts, 4 * m, sizeof(double))
-            self.lefts = <double*>reserve(self.arena, self.lefts, 4 * longest, sizeof(double))
-            line.sums, line.lefts, line.rule, line.m = self.sums, self.lefts, self.rule, m
-            memset(line.sums, 0, 4 * m * (longest - 1) * sizeof(double))
+            self.sums = <double*>reserve(self.arena, self.sums, LANES * m * longest, sizeof(double))
+            self.counts = <double*>reserve(self.arena, self.counts, LANES * m, sizeof(double))
+            self.lefts = <double*>reserve(self.arena, self.lefts, LANES * longest, sizeof(double))
+            line.sums = self.sums
+            line.lefts = self.lefts
+            line.rule = self.rule
+            line.m = m
+            memset(line.sums, 0, LANES * m * (longest - 1) * sizeof(double))
             for i in range(n):
                 line.start = start
                 if self.n_slots == 1 and self.rule.min_length == 1 and self.rule.lead == 1:
-                    line.column, line.token = column, load(row + 4 * i)
+                    line.column = column
+                    line.token = load(row + LANES * i)
                     advance_plain(&line, longest)
                 else:
-                    count_matches(self.counts, row + 4 * i * self.n_slots, column, m, self.n_slots)
+                    count_matches(self.counts, row + LANES * i * self.n_slots, column, m, self.n_slots)
                     line.column = self.counts
                     advance_general(&line, longest)
                 start *= self.rule.lead
@@ -128,9 +152,9 @@ cdef inline void count_matches(
     for j in range(m):
         count = where_equal(load(token), load(column), one)
         for slot in range(1, n_slots):
-            count = add(count, where_equal(load(token + 4 * slot), load(column + 4 * slot), one))
-        store(counts + 4 * j, count)
-        column += 4 * n_slots
+            count = add(count, where_equal(load(token + LANES * slot), load(column + LANES * slot), one))
+        store(counts + LANES * j, count)
+        column += LANES * n_slots
 
 
 # Passing constants to an inlined function gives each usual case a loop of its own.
@@ -184,17 +208,19 @@ cdef inline void advance(Line* line, i64 longest, bint plain) noexcept nogil:
             counted = shorter if plain or skipped == 0 else all_lanes(0)
             for n in range(longest - 1):
                 ending = where_equal(token, here, shorter) if plain else mul(here, shorter)
-                shorter = load(sums + 4 * n)
-                store(sums + 4 * n, mul(lam, add(shorter, lefts[n])))
+                shorter = load(sums + LANES * n)
+                store(sums + LANES * n, mul(lam, add(shorter, lefts[n])))
                 lefts[n] = add(lefts[n], ending)
                 if plain or n + 1 >= skipped:
                     counted = add(counted, shorter)
             counted = where_equal(token, here, counted) if plain else mul(here, counted)
             total = add(total, mul(all_lanes(band.decays[j]), counted))
-            column, sums = column + 4, sums + 4 * (longest - 1)
+            column += LANES
+            sums += LANES * (longest - 1)
         for n in range(longest - 1):
             lefts[n] = mul(lefts[n], all_lanes(band.decays[band.width]))
-        remaining, start = remaining - band.width, start * band.lead
+        remaining -= band.width
+        start *= band.lead
     line.total = add(line.total, total)
 
 
@@ -219,22 +245,27 @@ cdef int fill_lanes(
     cdef Sweep sweep = Sweep(tokens, other, parameters)
     cdef const i64[::1] order = np.argsort(-lengths_of(other, columns), kind="stable").astype(np.int64)
     cdef bint symmetric = tokens is other and np.array_equal(rows, columns)
-    cdef i64 group, k, row, lane, column, m, last = columns.shape[0] - 1
-    cdef i64 four[4]
+    cdef i64 group, first, k, row, lane, column, n, m, last = columns.shape[0] - 1
+    cdef i64 four[LANES]
     with nogil:
-        for group in range(0, last + 1, 4):
-            for lane in range(4):
+        group = 0
+        while group <= last:
+            for lane in range(LANES):
                 four[lane] = columns[order[min(group + lane, last)]]
             m = sweep.pack(&sweep.column, other, four, COLUMN_BLANK)
-            for k in range(group if symmetric else 0, rows.shape[0]):
+            first = group if symmetric else 0  # the earlier rows have been mirrored
+            for k in range(first, rows.shape[0]):
                 row = order[k] if symmetric else k
-                four[0] = four[1] = four[2] = four[3] = rows[row]
-                sweep.run(sweep.pack(&sweep.row, tokens, four, ROW_BLANK), m)
-                for lane in range(4):
+                for lane in range(LANES):
+                    four[lane] = rows[row]
+                n = sweep.pack(&sweep.row, tokens, four, ROW_BLANK)
+                sweep.run(n, m)
+                for lane in range(LANES):
                     column = order[min(group + lane, last)]
                     out[row, column] = sweep.totals[lane]
                     if symmetric:
                         out[column, row] = sweep.totals[lane]
+            group += LANES
     return 0
 
 
@@ -243,28 +274,28 @@ def paired(
     TokenRows other not None, const i64[::1] columns not None, parameters,
 ):
     """Return the value of each row with its column in `other`."""
-    check_indices(rows, tokens.n_sequences)
-    check_indices(columns, other.n_sequences)
-    if rows.shape[0] != columns.shape[0]:
-        raise ValueError("each row needs one column")
+    check_pairs(rows, tokens.n_sequences, columns, other.n_sequences)
     cdef Sweep sweep = Sweep(tokens, other, parameters)
     cdef const i64[::1] ours = lengths_of(tokens, rows), theirs = lengths_of(other, columns)
     cdef const i64[::1] order = np.lexsort((theirs, ours)).astype(np.int64)
     result = np.empty(rows.shape[0])
     cdef double[::1] values = result
-    cdef i64 group, lane, pair, last = rows.shape[0] - 1
-    cdef i64 four[2][4]
+    cdef i64 group, lane, pair, n, m, last = rows.shape[0] - 1
+    cdef i64 four_rows[LANES]
+    cdef i64 four_columns[LANES]
     with nogil:
-        for group in range(0, last + 1, 4):
-            for lane in range(4):
+        group = 0
+        while group <= last:
+            for lane in range(LANES):
                 pair = order[min(group + lane, last)]
-                four[0][lane], four[1][lane] = rows[pair], columns[pair]
-            sweep.run(
-                sweep.pack(&sweep.row, tokens, four[0], ROW_BLANK),
-                sweep.pack(&sweep.column, other, four[1], COLUMN_BLANK),
-            )
-            for lane in range(4):
+                four_rows[lane] = rows[pair]
+                four_columns[lane] = columns[pair]
+            n = sweep.pack(&sweep.row, tokens, four_rows, ROW_BLANK)
+            m = sweep.pack(&sweep.column, other, four_columns, COLUMN_BLANK)
+            sweep.run(n, m)
+            for lane in range(LANES):
                 values[order[min(group + lane, last)]] = sweep.totals[lane]
+            group += LANES
     return result
 
 

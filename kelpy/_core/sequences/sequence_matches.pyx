@@ -11,8 +11,22 @@ cimport cython
 from libc.math cimport pow
 
 from kelpy._core.support.int_map cimport IntMap, map_add, map_find, map_reset, pair_key
-from kelpy._core.support.runtime cimport Arena, check_indices, i32, i64, reserve, spend
-from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, make_rule
+from kelpy._core.support.runtime cimport (
+    BLOCK_LIMIT,
+    LOOKUP_STEPS,
+    Arena,
+    check_indices,
+    i32,
+    i64,
+    reserve,
+    spend,
+)
+from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, letters_of, make_rule
+
+cdef enum:
+    # Guesses, for the first sizes of the hash tables.
+    USUAL_LETTERS = 64
+    USUAL_LIST_LENGTH = 4
 
 
 cdef struct Occurrence:
@@ -52,17 +66,19 @@ cdef class MatchBlock:
         parameters,
     ):
         check_indices(columns, tokens.n_sequences)
-        check_indices(places, 1 << 30)
+        check_indices(places, BLOCK_LIMIT)
         if columns.shape[0] != places.shape[0]:
             raise ValueError("every column needs a place")
-        self.arena, self.rule = Arena(), make_rule(parameters)
+        self.arena = Arena()
+        self.rule = make_rule(parameters)
         cdef i64 k, n_occurrences = 0, longest = 0
         cdef double n_edges = 0
         for k in range(columns.shape[0]):
             n_occurrences += length_of(tokens, columns[k]) * tokens.n_slots
             n_edges += (<double>length_of(tokens, columns[k]) * tokens.n_slots) ** 2 / 2
-            longest, self.width = max(longest, length_of(tokens, columns[k])), max(self.width, places[k] + 1)
-        if max(n_edges, n_occurrences) >= 1 << 30:
+            longest = max(longest, length_of(tokens, columns[k]))
+            self.width = max(self.width, places[k] + 1)
+        if max(n_edges, n_occurrences) >= BLOCK_LIMIT:
             raise MemoryError("these sequences are too long for lists of matches")
         self.longest = min(longest, self.rule.max_length)
         cdef Arena scratch = Arena()
@@ -70,7 +86,10 @@ cdef class MatchBlock:
         cdef i64* ends = <i64*>scratch.zeros(columns.shape[0] + 1, sizeof(i64))
         with nogil:
             self.list_postings(scratch, tokens, columns, places, found, ends, n_occurrences)
-            self.list_edges(scratch, found, ends, columns.shape[0], <i64>n_edges + 1, longest)
+            if self.longest > 1:
+                self.list_edges(scratch, found, ends, columns.shape[0], <i64>n_edges + 1, longest)
+            else:  # no subsequence is extended, so every search for a list must fail
+                map_reset(&self.lists, self.arena, 0)
 
     cdef int list_postings(
         self, Arena scratch, TokenRows tokens, const i64[::1] columns, const i64[::1] places,
@@ -80,13 +99,13 @@ cdef class MatchBlock:
         cdef const i32* letters
         cdef i64 c, k, n = 0
         cdef i32 letter
-        map_reset(&self.letters, self.arena, 64)
+        map_reset(&self.letters, self.arena, USUAL_LETTERS)
         for c in range(columns.shape[0]):
-            letters = tokens.letters + tokens.starts[columns[c]] * tokens.n_slots
+            letters = letters_of(tokens, columns[c])
             for k in range(length_of(tokens, columns[c]) * tokens.n_slots):
                 if letters[k] >= 0:
                     letter = map_add(&self.letters, self.arena, letters[k])
-                    found[n] = Occurrence(letter, k // tokens.n_slots, counts[letter])
+                    found[n] = Occurrence(letter=letter, position=k // tokens.n_slots, place=counts[letter])
                     counts[letter] += 1
                     n += 1
             ends[c + 1] = n
@@ -97,7 +116,7 @@ cdef class MatchBlock:
         for c in range(columns.shape[0]):
             for k in range(ends[c], ends[c + 1]):
                 self.postings[self.posting_starts[found[k].letter] + found[k].place] = Posting(
-                    places[c], 1 if self.rule.lead == 1 else pow(self.rule.lead, found[k].position)
+                    column=places[c], start=lead_decay(self.rule.lead, found[k].position)
                 )
         return 0
 
@@ -105,36 +124,39 @@ cdef class MatchBlock:
         self, Arena scratch, const Occurrence* found, const i64* ends, i64 n_columns, i64 most, i64 longest
     ) except -1 nogil:
         """Number and count the lists in one pass, and fill them in a second."""
-        cdef i32* list_of = <i32*>scratch.take(most, sizeof(i32))
+        cdef i32* list_of = <i32*>scratch.take(most, sizeof(i32))  # for each edge
         cdef i32* counts = <i32*>scratch.zeros(most, sizeof(i32))
         cdef const double* powers = powers_of(self.rule.lam, longest, scratch)
         cdef i64 c, p, q, n = 0
         cdef double weight
-        if self.longest < 2:
-            n_columns = most = 0
-        map_reset(&self.lists, self.arena, most // 4)
+        map_reset(&self.lists, self.arena, most // USUAL_LIST_LENGTH)
         for c in range(n_columns):
             for q in range(ends[c], ends[c + 1]):
                 p = ends[c]
                 while found[p].position < found[q].position:
                     list_of[n] = map_add(&self.lists, self.arena, pair_key(found[p].letter, found[q].letter))
                     counts[list_of[n]] += 1
-                    n, p = n + 1, p + 1
-                spend(scratch, 10 * (q - ends[c]))
+                    n += 1
+                    p += 1
+                spend(scratch, LOOKUP_STEPS * (q - ends[c]))
         self.edge_starts = <i32*>self.arena.zeros(self.lists.size + 1, sizeof(i32))
         self.edges = <Edge*>self.arena.take(n, sizeof(Edge))
+        cdef i32* list_ends = counts  # of the edges placed so far: it takes over that memory
         for p in range(self.lists.size):
             self.edge_starts[p + 1] = self.edge_starts[p] + counts[p]
-            counts[p] = self.edge_starts[p]
+            list_ends[p] = self.edge_starts[p]
         n = 0
         for c in range(n_columns):
             for q in range(ends[c], ends[c + 1]):
                 p = ends[c]
                 while found[p].position < found[q].position:
                     weight = powers[found[q].position - found[p].position]
-                    self.edges[counts[list_of[n]]] = Edge(<i32>found[p].place, <i32>found[q].place, weight)
-                    counts[list_of[n]] += 1
-                    n, p = n + 1, p + 1
+                    self.edges[list_ends[list_of[n]]] = Edge(
+                        source=<i32>found[p].place, target=<i32>found[q].place, weight=weight
+                    )
+                    list_ends[list_of[n]] += 1
+                    n += 1
+                    p += 1
         return 0
 
     def fill(
@@ -152,7 +174,8 @@ cdef class MatchBlock:
         for r in range(rows.shape[0]):
             longest = max(longest, length_of(tokens, rows[r]))
         row.found = <Occurrence*>arena.take(longest * tokens.n_slots, sizeof(Occurrence))
-        row.powers, row.sums = powers_of(self.rule.lam, longest, arena), NULL
+        row.powers = powers_of(self.rule.lam, longest, arena)
+        row.sums = NULL
         with nogil:
             for r in range(rows.shape[0]):
                 row.out = &out[places[r], 0]
@@ -164,14 +187,14 @@ cdef class MatchBlock:
                         spend(arena, self.longest * self.advance(&row, k))
 
     cdef int find_letters(self, Row* row, Arena arena, TokenRows tokens, i64 sequence) except -1 nogil:
-        cdef const i32* letters = tokens.letters + tokens.starts[sequence] * tokens.n_slots
+        cdef const i32* letters = letters_of(tokens, sequence)
         cdef i64 k, size = 0
         cdef i32 letter
         row.n_found = 0
         for k in range(length_of(tokens, sequence) * tokens.n_slots):
             letter = map_find(&self.letters, letters[k]) if letters[k] >= 0 else -1
             if letter >= 0:
-                row.found[row.n_found] = Occurrence(letter, k // tokens.n_slots, size)
+                row.found[row.n_found] = Occurrence(letter=letter, position=k // tokens.n_slots, place=size)
                 row.n_found += 1
                 size += self.longest * (self.posting_starts[letter + 1] - self.posting_starts[letter])
         row.sums = <double*>reserve(arena, row.sums, size, sizeof(double))
@@ -207,10 +230,10 @@ cdef inline i64 extend(MatchBlock block, const Row* row, i64 k, i64 longest) noe
     cdef const double* source
     cdef double* target
     cdef const Edge* edges = block.edges
-    cdef double total, decay, weight = 1 if block.rule.lead == 1 else pow(block.rule.lead, here.position)
+    cdef double total, decay, weight, start = lead_decay(block.rule.lead, here.position)
     cdef i64 p, n, e, found, earlier = 0, steps = n_postings + k, skipped = block.rule.min_length - 1
     for p in range(n_postings):
-        sums[p * longest] = weight * postings[p].start
+        sums[p * longest] = start * postings[p].start
         for n in range(1, longest):
             sums[p * longest + n] = 0
     while row.found[earlier].position < here.position:
@@ -219,19 +242,24 @@ cdef inline i64 extend(MatchBlock block, const Row* row, i64 k, i64 longest) noe
             decay = row.powers[here.position - row.found[earlier].position]
             source = row.sums + row.found[earlier].place
             for e in range(block.edge_starts[found], block.edge_starts[found + 1]):
-                weight, target = decay * edges[e].weight, sums + edges[e].target * longest
+                weight = decay * edges[e].weight
+                target = sums + edges[e].target * longest
                 for n in range(1, longest):
                     target[n] += weight * source[edges[e].source * longest + n - 1]
             steps += block.edge_starts[found + 1] - block.edge_starts[found]
         earlier += 1
-    weight = block.rule.lam * block.rule.lam
+    cdef double lam_squared = block.rule.lam * block.rule.lam
     for p in range(n_postings):
         total = sums[p * longest + longest - 1]
         for n in range(longest - 1):
             if n >= skipped:
                 total += sums[p * longest + n]
-        row.out[postings[p].column] += weight * total
+        row.out[postings[p].column] += lam_squared * total
     return steps
+
+
+cdef inline double lead_decay(double lead, i32 position) noexcept nogil:
+    return 1 if lead == 1 else pow(lead, position)  # the usual lead is spared a call
 
 
 cdef double* powers_of(double base, i64 count, Arena arena) except NULL nogil:

@@ -21,3 +21,7 @@ cdef Rule make_rule(parameters) except *
 
 cdef inline i64 length_of(TokenRows rows, i64 sequence) noexcept nogil:
     return rows.starts[sequence + 1] - rows.starts[sequence]
+
+
+cdef inline const i32* letters_of(TokenRows rows, i64 sequence) noexcept nogil:
+    return rows.letters + rows.starts[sequence] * rows.n_slots

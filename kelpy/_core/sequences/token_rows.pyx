@@ -13,8 +13,11 @@ cdef class TokenRows:
         check_starts(start_view, letter_view.shape[0])
         if letter_view.shape[1] == 0:
             raise ValueError("tokens need a slot")
-        self.arrays, self.n_sequences, self.n_slots = (starts, letters), len(starts) - 1, letter_view.shape[1]
-        self.starts, self.letters = &start_view[0], &letter_view[0, 0]
+        self.arrays = starts, letters
+        self.n_sequences = len(starts) - 1
+        self.n_slots = letter_view.shape[1]
+        self.starts = &start_view[0]
+        self.letters = &letter_view[0, 0]
 
     def __reduce__(self):
         return TokenRows, self.arrays
