@@ -3,6 +3,7 @@ from kelpy._core.support.runtime cimport i32, i64
 
 cdef class Forest:
     cdef tuple arrays  # owns what the pointers see
+    cdef object parity_array  # likewise
     cdef i64 n_trees
     cdef i64 n_nodes
     cdef const i64* starts  # tree t has the nodes starts[t] .. starts[t + 1], children before parents
@@ -16,3 +17,7 @@ cdef class Forest:
 cdef struct Child:
     i32 group  # of the column nodes with its key; -1 if there are none
     i64 offset  # Δ(row child, column child) is at the sum of their two offsets
+
+
+cdef inline i64 size_of(Forest forest, i64 tree) noexcept nogil:
+    return forest.starts[tree + 1] - forest.starts[tree]

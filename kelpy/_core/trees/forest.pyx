@@ -16,31 +16,48 @@ cdef class Forest:
         if not len(arities) == len(keys) == len(kinds):
             raise ValueError("every node needs an arity, a key and a kind")
         check_starts(start_view, len(arities))
-        self.n_trees, self.n_nodes = len(starts) - 1, len(arities)
-        cdef unsigned char[::1] parities = np.empty(self.n_nodes, np.uint8)
-        self.arrays = starts, arities, keys, kinds, parities
-        self.starts, self.arities, self.parities = &start_view[0], &arity_view[0], &parities[0]
-        self.keys, self.kinds = &key_view[0], &kind_view[0]
+        self.n_trees = len(starts) - 1
+        self.n_nodes = len(arities)
+        self.arrays = starts, arities, keys, kinds
+        self.starts = &start_view[0]
+        self.arities = &arity_view[0]
+        self.keys = &key_view[0]
+        self.kinds = &kind_view[0]
 
-        cdef Arena arena = Arena()
-        cdef i32* waiting = NULL  # for each ancestor, its children that are still to come
-        cdef i64 tree, node, depth
-        for tree in range(self.n_trees):
-            depth = 0
-            for node in range(self.starts[tree + 1] - 1, self.starts[tree] - 1, -1):
-                if self.arities[node] < 0 or self.keys[node] < 0:
-                    raise ValueError("arities and keys cannot be negative")
-                self.widest = max(self.widest, self.arities[node])
-                parities[node] = depth & 1
-                waiting = <i32*>reserve(arena, waiting, depth + 1, sizeof(i32))
-                if depth:
-                    waiting[depth - 1] -= 1
-                waiting[depth] = self.arities[node]
-                depth += 1
-                while depth and waiting[depth - 1] == 0:
-                    depth -= 1
-                if (depth == 0) != (node == self.starts[tree]):
-                    raise ValueError(f"the arities of tree {tree} do not make one tree")
+        cdef i64 node
+        for node in range(self.n_nodes):
+            if self.arities[node] < 0 or self.keys[node] < 0:
+                raise ValueError("arities and keys cannot be negative")
+            self.widest = max(self.widest, self.arities[node])
+        self.parity_array = depth_parities(self)
+        cdef const unsigned char[::1] parity_view = self.parity_array
+        self.parities = &parity_view[0]
 
     def __reduce__(self):
-        return Forest, self.arrays[:4]
+        return Forest, self.arrays
+
+
+cdef depth_parities(Forest forest):
+    """Walk down from each root, and refuse arities that do not make one tree."""
+    parities = np.empty(forest.n_nodes, np.uint8)
+    cdef unsigned char[::1] parity_view = parities
+    cdef Arena arena = Arena()
+    cdef i32* waiting = NULL  # for each ancestor, its children that are still to come
+    cdef i64 tree, node, depth
+    cdef bint complete, last
+    for tree in range(forest.n_trees):
+        depth = 0
+        for node in range(forest.starts[tree + 1] - 1, forest.starts[tree] - 1, -1):
+            parity_view[node] = depth & 1
+            waiting = <i32*>reserve(arena, waiting, depth + 1, sizeof(i32))
+            if depth:
+                waiting[depth - 1] -= 1
+            waiting[depth] = forest.arities[node]
+            depth += 1
+            while depth and waiting[depth - 1] == 0:
+                depth -= 1
+            complete = depth == 0
+            last = node == forest.starts[tree]
+            if complete != last:
+                raise ValueError(f"the arities of tree {tree} do not make one tree")
+    return parities

@@ -1,7 +1,7 @@
 # The partial tree kernel's innermost loops: one row child extends the chains along one run of quads.
 # partial_tree.pyx has the recurrence.
 
-from kelpy._core.support.lanes cimport Lanes, add, all_lanes, gather, increase, load, mul
+from kelpy._core.support.lanes cimport LANES, Lanes, add, all_lanes, gather, increase, load, mul
 from kelpy._core.support.runtime cimport i32, i64
 from kelpy._core.trees.tree_block cimport NARROW, Quad
 
@@ -40,7 +40,9 @@ cdef inline void extend_any(const Step* step, const Quad* quads, i64 n, i32 n_be
     cdef Lanes mu = all_lanes(step.mu), scale = all_lanes(step.scale), ending, chains
     cdef i64 k, b, parent
     for k in range(n):
-        parent, ending, chains = quads[k].parent, gather(child, quads[k].children), all_lanes(1)
+        parent = quads[k].parent
+        ending = gather(child, quads[k].children)
+        chains = all_lanes(1)
         for b in range(n_before):
             chains = add(chains, mul(all_lanes(step.weights[b]), load(step.before[b] + parent)))
         if n_before:
@@ -52,19 +54,21 @@ cdef inline void extend_any(const Step* step, const Quad* quads, i64 n, i32 n_be
 
 cdef inline void extend_short(const Step* step, const Quad* quads, i64 n) noexcept nogil:
     """With a max_length, there is one sum for each length that may still grow."""
-    cdef Lanes scale = all_lanes(step.scale), child, ending, total
+    cdef Lanes scale = all_lanes(step.scale), child, chains, ending, total
     cdef i64 k, b, length, at
     for k in range(n):
         at = quads[k].parent * step.n_lengths
-        total = child = gather(step.child, quads[k].children)
+        child = gather(step.child, quads[k].children)
+        total = child
         for length in range(min(step.n_lengths, step.n_before)):
             ending = all_lanes(0)
             for b in range(step.n_before):
-                ending = add(ending, mul(all_lanes(step.weights[b]), load(step.before[b] + at + 4 * length)))
+                chains = load(step.before[b] + at + LANES * length)
+                ending = add(ending, mul(all_lanes(step.weights[b]), chains))
             ending = mul(ending, child)
             total = add(total, ending)
             if step.scale and length + 1 < step.n_lengths:
-                increase(step.plane + at + 4 * length + 4, mul(scale, ending))
+                increase(step.plane + at + LANES * (length + 1), mul(scale, ending))
         if step.scale:
             increase(step.plane + at, mul(scale, child))
         increase(step.deltas + quads[k].parent, mul(all_lanes(step.mu), total))

@@ -17,7 +17,8 @@ cdef inline Rule make_rule(parameters) except *:
     lam, mu, terminal_factor, max_length = parameters
     if not (0 < lam <= 1 and max_length >= 1):
         raise ValueError("lam must be in (0, 1], and max_length positive")
-    return Rule(lam, mu, mu * lam * lam * terminal_factor, mu * lam * lam, max_length, NULL)
+    inner = mu * lam * lam
+    return Rule(lam=lam, mu=mu, leaf=inner * terminal_factor, inner=inner, max_length=max_length, above=NULL)
 
 
 cdef inline double node_delta(
@@ -62,11 +63,14 @@ cdef inline double short_chain_sum(
     cdef double* shorter
     cdef i64 i, j, length
     rule.above = <double*>reserve(arena, rule.above, (rule.max_length + 1) * m, sizeof(double))
-    for j in range((rule.max_length + 1) * m):
-        rule.above[j] = j < m
+    for j in range(m):  # the empty chain
+        rule.above[j] = 1
+    for j in range(m, (rule.max_length + 1) * m):
+        rule.above[j] = 0
     for i in range(n):
         for length in range(min(rule.max_length, i + 1) - 1, -1, -1):
-            shorter, left = rule.above + length * m, 0
+            shorter = rule.above + length * m
+            left = 0
             for j in range(m):
                 ending = 0
                 if xs[i].group == ys[j].group:

@@ -14,7 +14,7 @@ from libc.math cimport log, nextafter
 
 from kelpy._core.trees.forest cimport Child, Forest
 from kelpy._core.support.int_map cimport map_find, pair_key
-from kelpy._core.support.lanes cimport Lanes, all_lanes, gather, load, mul, store, where_above
+from kelpy._core.support.lanes cimport LANES, Lanes, all_lanes, gather, load, mul, store, where_above
 from kelpy._core.trees.partial_chains cimport Step, extend
 from kelpy._core.trees.partial_delta cimport Rule, make_rule, node_delta
 from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend, u64
@@ -35,6 +35,12 @@ from kelpy._core.trees.tree_walk cimport (
 
 import numpy as np
 
+cdef enum:
+    LOG_LARGEST_SCALE = 44  # `chains` is scaled by at most e^44, about 1e19
+    ANY_ARITY = 1_000_000_000  # as good as no limit, and it fits 32 bits
+    QUAD_STEPS = 10  # the cost of a quad, for `spend`
+    SPARSE_SHARE = 4  # scattering pays for an edge list with at most one in four of its group's occurrences
+
 
 @cython.final
 cdef class Smoothing:
@@ -52,7 +58,10 @@ cdef class Smoothing:
         self, const double[::1] table not None, const i64[::1] row_offsets not None,
         const i32[::1] columns not None, double threshold,
     ):
-        self.table, self.row_offsets, self.columns, self.threshold = table, row_offsets, columns, threshold
+        self.table = table
+        self.row_offsets = row_offsets
+        self.columns = columns
+        self.threshold = threshold
 
     cdef int check(self, Forest forest, const i64[::1] rows, TreeBlock block) except -1:
         cdef i64[::1] widths = np.zeros(block.n_groups, np.int64)
@@ -61,7 +70,10 @@ cdef class Smoothing:
             raise ValueError("every column node needs a place in the table")
         for g in range(block.n_groups):
             for y in range(block.groups[g].first, block.groups[g + 1].first):
-                widths[g] = max(widths[g], <i64><unsigned int>self.columns[y] + 1)
+                if self.columns[y] < 0:
+                    widths[g] = self.table.shape[0] + 1  # no row may read this group
+                else:
+                    widths[g] = max(widths[g], <i64>self.columns[y] + 1)
         for row in range(rows.shape[0]):
             for x in range(forest.starts[rows[row]], forest.starts[rows[row] + 1]):
                 if k == self.row_offsets.shape[0]:
@@ -81,18 +93,23 @@ cdef class Sweep:
     cdef TreeBlock block
     cdef Rule rule
     cdef Walk walk
-    cdef i64 widest  # row nodes with more children would scale `chains` by over e^44, about 1e19
+    cdef i64 widest  # row nodes with more children would scale `chains` too far, so they go node by node
     cdef double powers[NARROW]  # of λ
     cdef double* chains  # a plane for each position j: Σ S(i, j) λ^-(i+1) over the children i so far
     cdef const EdgeList** lists  # for each child of the current node: its edge list, or NULL
 
     def __cinit__(self, TreeBlock block, parameters):
-        self.arena, self.block, self.rule = Arena(), block, make_rule(parameters)
+        self.arena = Arena()
+        self.block = block
+        self.rule = make_rule(parameters)
         cdef double lam = self.rule.lam
         cdef i64 k, n_lengths = self.rule.max_length if self.rule.max_length < NARROW else 1
-        self.widest = <i64>min(1e9, 44 / -log(lam)) if lam < 1 else 1_000_000_000
-        for k in range(NARROW):
-            self.powers[k] = lam * self.powers[k - 1] if k else 1
+        self.widest = ANY_ARITY
+        if lam < 1:
+            self.widest = <i64>min(<double>ANY_ARITY, LOG_LARGEST_SCALE / -log(lam))
+        self.powers[0] = 1
+        for k in range(1, NARROW):
+            self.powers[k] = lam * self.powers[k - 1]
         self.chains = <double*>self.arena.take(n_lengths * block.most_planes, sizeof(double))
         start_walk(&self.walk, self.arena, block, self.rule.leaf)
 
@@ -102,6 +119,7 @@ cdef class Sweep:
         """Find Δ(x, ·), add it to the row, and return the length of the vector that holds it."""
         cdef const Group* group = self.block.groups + g
         cdef double* deltas
+        cdef bint from_lists
         if arity == 0 and sigmas == NULL:
             if group.counts >= 0:
                 add_counts(&self.walk, self.block, group.counts, self.rule.leaf)
@@ -111,8 +129,9 @@ cdef class Sweep:
         deltas = new_vector(&self.walk, self.arena, parity, group.size)
         if arity == 0:
             set_all(deltas, self.rule.leaf, group.size)
-        elif self.inner_node(g, arity, parity, deltas) and sigmas == NULL:
-            if self.scatter_sparsely(group, arity, parity):
+        else:
+            from_lists = self.inner_node(g, arity, parity, deltas)
+            if from_lists and sigmas == NULL and self.scatter_sparsely(group, arity, parity):
                 return group.size
         if sigmas != NULL:
             smooth(deltas, group.size, sigmas, columns, floor)
@@ -125,11 +144,13 @@ cdef class Sweep:
         cdef const Child* children = self.walk.stack + self.walk.top - arity
         cdef const double* below = self.walk.vectors[1 - parity]
         cdef const i32* starts = self.block.child_starts + group.first
+        # The first n_single nodes are too wide for the edge lists, or x is.
         cdef i64 k, n_single = group.size if arity > self.widest else group.n_wide
         cdef bint uniform = group.n_leaves == 0 or self.rule.leaf == self.rule.inner
         set_all(deltas, self.rule.inner, group.size)
-        for k in range(group.size if uniform else group.size - group.n_leaves, group.size):
-            deltas[k] = self.rule.leaf
+        if not uniform:
+            for k in range(group.size - group.n_leaves, group.size):
+                deltas[k] = self.rule.leaf
         if n_single < group.size:
             self.add_chains(g, children, arity, below, deltas)
         for k in range(n_single):
@@ -152,16 +173,20 @@ cdef class Sweep:
         cdef i32 ends[NARROW]  # those of them that the earlier children used
         cdef double decay = 1  # λ^i
         cdef bint limited = arity > self.rule.max_length and self.rule.max_length < NARROW
-        step.deltas, step.mu = deltas, self.rule.mu
+        step.deltas = deltas
+        step.mu = self.rule.mu
         step.n_lengths = max(1, self.rule.max_length - 1) if limited else 1
         for i in range(last + 1):
             if self.lists[i] != NULL:
-                step.child, step.n_before = below + children[i].offset, 0
+                step.child = below + children[i].offset
+                step.n_before = 0
                 step.scale = 1 / (decay * self.rule.lam) if i < last and self.rule.max_length > 1 else 0
-                for k in range(self.block.runs[self.lists[i].first_run].position if stored else 0):
-                    ends[step.n_before] = k
-                    step.before[step.n_before] = self.chains + step.n_lengths * planes[k]
-                    step.n_before += stored >> k & 1
+                if stored:
+                    for k in range(self.block.runs[self.lists[i].first_run].position):
+                        # Always written, and kept only if in use: a branch would mispredict.
+                        ends[step.n_before] = k
+                        step.before[step.n_before] = self.chains + step.n_lengths * planes[k]
+                        step.n_before += (stored >> k) & 1
                 # Positions descend, so a child never extends a chain that ends with itself.
                 for r in range(self.lists[i].first_run, self.lists[i][1].first_run):
                     run = self.block.runs + r
@@ -170,12 +195,12 @@ cdef class Sweep:
                     for k in range(step.n_before):
                         step.weights[k] = decay * self.powers[run.position - ends[k] - 1]
                     step.plane = self.chains + step.n_lengths * planes[run.position]
-                    if step.scale and not stored >> run.position & 1:
+                    if step.scale and not (stored >> run.position) & 1:
                         stored |= <u64>1 << run.position
                         size = planes[run.position + 1] - planes[run.position]
                         set_all(step.plane, 0, step.n_lengths * size)
                     extend(&step, self.block.quads + run.start, run[1].start - run.start, limited)
-                    spend(self.arena, 10 * <i64>(run[1].start - run.start))
+                    spend(self.arena, QUAD_STEPS * <i64>(run[1].start - run.start))
             decay *= self.rule.lam
         return 0
 
@@ -188,7 +213,8 @@ cdef class Sweep:
             if children[i].group >= 0:
                 found = map_find(&self.block.list_of_groups, pair_key(g, children[i].group))
                 if found >= 0:
-                    self.lists[i], last = self.block.lists + found, i
+                    self.lists[i] = self.block.lists + found
+                    last = i
         return last
 
     cdef bint scatter_sparsely(self, const Group* group, i32 arity, i32 parity) noexcept nogil:
@@ -201,9 +227,10 @@ cdef class Sweep:
         cdef i64 i, k, lane, at, only = -1
         if group.counts < 0:
             return False
+        cdef i64 n_occurrences = starts[group.size] - starts[0]
         for i in range(arity):
             if self.lists[i] != NULL:
-                if only >= 0 or 4 * self.lists[i].n_occurrences > starts[group.size] - starts[0]:
+                if only >= 0 or SPARSE_SHARE * self.lists[i].n_occurrences > n_occurrences:
                     return False
                 only = i
         add_counts(&self.walk, self.block, group.counts, self.rule.inner)
@@ -212,7 +239,7 @@ cdef class Sweep:
         child = self.walk.vectors[1 - parity] + self.walk.stack[self.walk.top - arity + only].offset
         for k in range(runs[self.lists[only].first_run].start, runs[self.lists[only][1].first_run].start):
             quad = self.block.quads + k
-            for lane in range(4):
+            for lane in range(LANES):
                 if quad.children[lane] >= 0:
                     value = self.rule.mu * child[quad.children[lane]]
                     for at in range(starts[quad.parent + lane], starts[quad.parent + lane + 1]):
@@ -225,11 +252,12 @@ cdef inline void smooth(
 ) noexcept nogil:
     """Multiply by σ where it is above the floor, and set the rest to 0."""
     cdef Lanes sigma, floors = all_lanes(floor)
-    cdef i64 k
-    for k in range(0, n - 3, 4):
+    cdef i64 k = 0
+    while k + LANES <= n:
         sigma = gather(sigmas, columns + k)
         store(deltas + k, where_above(sigma, floors, mul(load(deltas + k), sigma)))
-    for k in range(n - n % 4, n):
+        k += LANES
+    for k in range(n - n % LANES, n):
         deltas[k] = deltas[k] * sigmas[columns[k]] if sigmas[columns[k]] > floor else 0
 
 
@@ -248,6 +276,7 @@ def fill(
     cdef Sweep sweep = Sweep(block, parameters)
     cdef const double* sigmas
     cdef const i32* columns = NULL
+    # σ counts if it is positive and reaches the threshold, that is, if it is above the floor.
     cdef double floor = max(0, nextafter(smoothing.threshold, -1)) if smoothed else 0
     cdef i64 row, x, k = 0
     cdef i32 g, size
@@ -255,7 +284,9 @@ def fill(
         for row in range(rows.shape[0]):
             start_row(&sweep.walk, sweep.arena, block, forest, rows[row])
             for x in range(forest.starts[rows[row]], forest.starts[rows[row] + 1]):
-                g, size, sigmas = map_find(&block.group_of_key, forest.keys[x]), 0, NULL
+                g = map_find(&block.group_of_key, forest.keys[x])
+                size = 0
+                sigmas = NULL
                 if g >= 0:
                     if smoothed and smoothing.row_offsets[k] >= 0:
                         sigmas = &smoothing.table[smoothing.row_offsets[k]]

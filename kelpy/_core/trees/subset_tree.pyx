@@ -6,12 +6,21 @@
 
 # Built twice: see kelpy/_simd.py.
 
-from kelpy._core.trees.forest cimport Child, Forest
+from kelpy._core.trees.forest cimport Child, Forest, size_of
 from kelpy._core.support.int_map cimport map_find, pair_key
 from kelpy._core.support.interner cimport Interner
 from kelpy._core.support.lanes cimport add, all_lanes, gather, load, mul, store
-from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend
-from kelpy._core.trees.tree_block cimport Group, Quad, Run, TreeBlock
+from kelpy._core.support.runtime cimport (
+    INTERN_STEPS,
+    Arena,
+    check_indices,
+    check_tile,
+    i32,
+    i64,
+    reserve,
+    spend,
+)
+from kelpy._core.trees.tree_block cimport Group, Quad, Run, TreeBlock, n_positions
 from kelpy._core.trees.tree_pair cimport Node, TreePair
 from kelpy._core.trees.tree_walk cimport (
     LEAF,
@@ -38,7 +47,7 @@ def productions(Forest forest not None, Interner numbers not None):
     cdef i64 tree, node, top
     with nogil:
         for tree in range(forest.n_trees):
-            stack = <i32*>reserve(arena, stack, forest.starts[tree + 1] - forest.starts[tree], sizeof(i32))
+            stack = <i32*>reserve(arena, stack, size_of(forest, tree), sizeof(i32))
             top = 0
             for node in range(forest.starts[tree], forest.starts[tree + 1]):
                 stack[top] = forest.keys[node]
@@ -46,7 +55,7 @@ def productions(Forest forest not None, Interner numbers not None):
                 keys[node] = numbers.add(stack + top, forest.arities[node] + 1)
                 stack[top] = forest.keys[node]
                 top += 1
-                spend(arena, 30)
+                spend(arena, INTERN_STEPS)
     return result
 
 
@@ -68,7 +77,8 @@ def fill(
         for row in range(rows.shape[0]):
             start_row(&walk, arena, block, forest, rows[row])
             for x in range(forest.starts[rows[row]], forest.starts[rows[row] + 1]):
-                g, size = -1, 0
+                g = -1
+                size = 0
                 if forest.arities[x] or include_leaves:
                     g = map_find(&block.group_of_key, forest.keys[x])
                 if g >= 0 and forest.arities[x]:
@@ -79,7 +89,8 @@ def fill(
                             return False
                 elif g >= 0:
                     accumulate(&walk, block, g, walk.vectors[0] + LEAF)
-                finish_node(&walk, forest.parities[x], forest.arities[x], g if size else -1, size)
+                    g = -1  # a leaf adds nothing to its parent's Δ
+                finish_node(&walk, forest.parities[x], forest.arities[x], g, size)
             finish_row(&walk, block, &out[row, 0])
     return True
 
@@ -97,7 +108,7 @@ cdef inline int inner_node(
     cdef i64 k
     cdef i32 i, found
     set_all(deltas, lam, group.size)
-    for i in range(min(arity, group[1].first_position - group.first_position - 1)):
+    for i in range(min(arity, n_positions(group))):
         if children[i].group < 0:
             continue
         found = map_find(&block.list_of_groups, pair_key(group.first_position + i, children[i].group))

@@ -1,14 +1,16 @@
 from kelpy._core.trees.forest cimport Child, Forest
 from kelpy._core.support.int_map cimport IntMap
+from kelpy._core.support.lanes cimport LANES
 from kelpy._core.support.runtime cimport Arena, i32, i64
 
 cdef enum:
-    NARROW = 32  # without `positional`, wider nodes stay out of the edge lists
+    # Without `positional`, wider nodes stay out of the edge lists, so that a set of positions fits a word.
+    NARROW = 32
 
 
 cdef struct Quad:
-    i32 parent  # the rank of the first of four nodes in their group, a multiple of 4
-    i32 children[4]  # the rank of each one's child, or -1 where it has none in this list
+    i32 parent  # the rank of the first of four nodes in their group, a multiple of LANES
+    i32 children[LANES]  # the rank of each one's child, or -1 where it has none in this list
 
 
 cdef struct Run:
@@ -27,7 +29,7 @@ cdef struct Group:
     i32 n_wide  # nodes wider than NARROW
     i32 n_leaves
     i32 first_frequent  # in `frequent`, up to the next group's
-    i32 first_position  # numbers (group, position) pairs
+    i32 first_position  # numbers (group, position) pairs, with a spare one that ends the last plane
     i32 counts  # the row of `counts` that has its nodes in each tree, or -1
     i64 sums  # where its part starts, in a vector over all the groups in whole lanes
 
@@ -35,6 +37,11 @@ cdef struct Group:
 cdef struct Occurrence:
     i32 rank
     i32 tree
+
+
+cdef struct Frequent:
+    i32 rank
+    i32 counts  # the row of `counts` that has its occurrences in each tree
 
 
 cdef class TreeBlock:
@@ -57,5 +64,14 @@ cdef class TreeBlock:
     cdef Quad* quads
     cdef i32* occurrence_starts  # for each node; a frequent one has none
     cdef Occurrence* occurrences
-    cdef Occurrence* frequent  # nodes in so many trees that they have a row of `counts`, named by .tree
+    cdef Frequent* frequent  # nodes that occur so often that they have a row of `counts`
     cdef double* counts  # rows of padded(n_trees)
+
+
+cdef inline i32 arity_of(TreeBlock block, i32 node) noexcept nogil:
+    return block.child_starts[node + 1] - block.child_starts[node]
+
+
+cdef inline i32 n_positions(const Group* group) noexcept nogil:
+    """The largest arity among the group's nodes that are in the edge lists."""
+    return max(0, group[1].first_position - group.first_position - 1)

@@ -4,6 +4,7 @@ Each distinct subtree is stored once. The distinct nodes are grouped by key, so 
 over the group of x. An edge list holds the (parent, position, child) edges from one group to another:
 all that one child of x needs to update that vector. A group is sorted by its nodes' children, so that the
 edges of a list come in quads: four neighbouring parents, for SIMD. Occurrences lead back to the trees.
+docs/algorithms.md has a glossary and a worked example.
 """
 
 cimport cython
@@ -12,13 +13,20 @@ from libc.string cimport memmove, memset
 from kelpy._core.support.int_map cimport map_add, map_reset
 from kelpy._core.support.interner cimport Interner
 from kelpy._core.support.lanes cimport padded
-from kelpy._core.support.runtime cimport check_indices, spend
+from kelpy._core.support.runtime cimport BLOCK_LIMIT, INTERN_STEPS, check_indices, spend
+from kelpy._core.trees.forest cimport size_of
 from kelpy._core.trees.tree_edges cimport list_edges
 
 import numpy as np
 
 cdef enum:
-    SORTED_CHILDREN = 3
+    SORTED_CHILDREN = 3  # a group is sorted by this many first children; each costs a pass over the nodes
+    USUAL_GROUPS = 64  # a guess, for the first size of the table of keys
+
+    # Adding a dense row of counts beats scattering, for a node or group that occurs once for every
+    # FREQUENT_SHARE trees, and at least FEWEST_FREQUENT times.
+    FREQUENT_SHARE = 4
+    FEWEST_FREQUENT = 8
 
 
 cdef struct Distinct:
@@ -35,19 +43,24 @@ cdef class TreeBlock:
         check_indices(trees, forest.n_trees)
         cdef i64 t, size = 0
         for t in range(trees.shape[0]):
-            size += forest.starts[trees[t] + 1] - forest.starts[trees[t]]
-        if max(size, trees.shape[0]) >= 1 << 30:
+            size += size_of(forest, trees[t])
+        if max(size, trees.shape[0]) >= BLOCK_LIMIT:
             raise MemoryError("a block cannot hold 2**30 nodes: pass smaller trees")
-        self.arena, self.positional, self.n_trees = Arena(), positional, trees.shape[0]
+        self.arena = Arena()
+        self.positional = positional
+        self.n_trees = trees.shape[0]
         cdef Arena scratch = Arena()
         cdef Interner subtrees = Interner()
-        cdef i32* subtree_of = <i32*>scratch.take(size, sizeof(i32))
+        cdef i32* subtree_of = <i32*>scratch.take(size, sizeof(i32))  # for each node of each tree
         cdef Distinct* distinct = <Distinct*>scratch.take(size, sizeof(Distinct))
+        cdef const i32* row_of
         with nogil:
             find_distinct(self, scratch, forest, trees, subtrees, subtree_of, distinct)
             rank_nodes(self, scratch, subtrees, distinct)
+            lay_out_groups(self)
             lay_out_nodes(self, subtrees, distinct)
-            list_occurrences(self, scratch, forest, trees, subtree_of, distinct)
+            row_of = lay_out_occurrences(self, scratch, distinct)
+            list_occurrences(self, forest, trees, subtree_of, distinct, row_of)
             list_edges(self, scratch)
             if not positional:
                 measure_planes(self)
@@ -65,12 +78,12 @@ cdef int find_distinct(
     i32* subtree_of, Distinct* distinct,
 ) except -1 nogil:
     """Number the subtrees as tuples (children..., kind), and the keys as groups."""
-    cdef i64 t, node, top, largest = 0
+    cdef i64 t, node, top, at = 0, largest = 0
     cdef i32 number
     for t in range(block.n_trees):
-        largest = max(largest, forest.starts[trees[t] + 1] - forest.starts[trees[t]])
+        largest = max(largest, size_of(forest, trees[t]))
     cdef i32* stack = <i32*>scratch.take(largest + 1, sizeof(i32))
-    map_reset(&block.group_of_key, block.arena, 64)
+    map_reset(&block.group_of_key, block.arena, USUAL_GROUPS)
     for t in range(block.n_trees):
         top = 0
         for node in range(forest.starts[trees[t]], forest.starts[trees[t] + 1]):
@@ -82,39 +95,52 @@ cdef int find_distinct(
                 distinct[number].count = 0
                 block.n_nodes += 1
             distinct[number].count += 1
-            stack[top] = subtree_of[0] = number
+            stack[top] = number
             top += 1
-            subtree_of += 1
-            spend(scratch, 30)
+            subtree_of[at] = number
+            at += 1
+            spend(scratch, INTERN_STEPS)
     block.n_groups = block.group_of_key.size
     return 0
 
 
+cdef inline const i32* children_of(Interner subtrees, i32 number) noexcept nogil:
+    """A subtree's tuple: its children's numbers, and then its kind."""
+    return subtrees.words + subtrees.starts[number]
+
+
+cdef inline i32 n_children(Interner subtrees, i32 number) noexcept nogil:
+    return subtrees.starts[number + 1] - subtrees.starts[number] - 1
+
+
+cdef inline i32 node_of(TreeBlock block, const Distinct* subtree) noexcept nogil:
+    return block.groups[subtree.group].first + subtree.rank
+
+
 cdef int rank_nodes(TreeBlock block, Arena scratch, Interner subtrees, Distinct* distinct) except -1 nogil:
-    """Sort the nodes by falling arity and then by their first children's groups, one counting sort a key."""
-    cdef i32 n = block.n_nodes, n_keys = max(block.n_groups, NARROW + 2), k, number, j
+    """Rank each group's nodes by falling arity, and then by their first children's groups."""
+    cdef i32 k, number, j, n = block.n_nodes
+    cdef i32 n_bins = max(block.n_groups, NARROW + 2)
     cdef i32* order = <i32*>scratch.take(n, sizeof(i32))
-    cdef i32* other = <i32*>scratch.take(n, sizeof(i32))
-    cdef i32* keys = <i32*>scratch.take(n, sizeof(i32))
-    cdef i32* starts = <i32*>scratch.take(n_keys + 1, sizeof(i32))
-    cdef i64 arity
+    cdef i32* spare = <i32*>scratch.take(n, sizeof(i32))
+    cdef i32* bins = <i32*>scratch.take(n, sizeof(i32))
+    cdef i32* starts = <i32*>scratch.take(n_bins + 1, sizeof(i32))
     for number in range(n):
         order[number] = number
-    for j in range(SORTED_CHILDREN - 1, -2, -1):
-        memset(starts, 0, (n_keys + 1) * sizeof(i32))
+    # The sorts are stable, so the last one counts most.
+    for j in range(SORTED_CHILDREN - 1, -1, -1):
         for number in range(n):
-            arity = subtrees.starts[number + 1] - subtrees.starts[number] - 1
-            if j < 0:
-                keys[number] = max(0, NARROW + 1 - arity)
+            if j < n_children(subtrees, number):
+                bins[number] = distinct[children_of(subtrees, number)[j]].group
             else:
-                keys[number] = distinct[subtrees.words[subtrees.starts[number] + j]].group if j < arity else 0
-            starts[keys[number] + 1] += 1
-        for k in range(n_keys):
-            starts[k + 1] += starts[k]
-        for k in range(n):
-            other[starts[keys[order[k]]]] = order[k]
-            starts[keys[order[k]]] += 1
-        order, other = other, order
+                bins[number] = 0
+        sort_by_bin(spare, order, n, bins, starts, n_bins)
+        order, spare = spare, order
+    for number in range(n):
+        bins[number] = max(0, NARROW + 1 - n_children(subtrees, number))  # the wide nodes share bin 0
+    sort_by_bin(spare, order, n, bins, starts, n_bins)
+    order = spare
+
     block.groups = <Group*>block.arena.zeros(block.n_groups + 1, sizeof(Group))
     for k in range(n):
         distinct[order[k]].rank = block.groups[distinct[order[k]].group].size
@@ -122,99 +148,135 @@ cdef int rank_nodes(TreeBlock block, Arena scratch, Interner subtrees, Distinct*
     return 0
 
 
-cdef int lay_out_nodes(TreeBlock block, Interner subtrees, const Distinct* distinct) except -1 nogil:
+cdef void sort_by_bin(
+    i32* out, const i32* order, i32 n, const i32* bins, i32* starts, i32 n_bins
+) noexcept nogil:
+    """A stable counting sort of `order`, which holds each of 0..n once. `starts` is scratch space."""
+    cdef i32 k
+    memset(starts, 0, (n_bins + 1) * sizeof(i32))
+    for k in range(n):
+        starts[bins[k] + 1] += 1
+    for k in range(n_bins):
+        starts[k + 1] += starts[k]
+    for k in range(n):
+        out[starts[bins[order[k]]]] = order[k]
+        starts[bins[order[k]]] += 1
+
+
+cdef void lay_out_groups(TreeBlock block) noexcept nogil:
     cdef Group* groups = block.groups
-    cdef i32 number, g, node, j, arity
-    cdef const i32* words
-    cdef Child* children
+    cdef i32 g
     for g in range(block.n_groups):
         groups[g + 1].first = groups[g].first + groups[g].size
         groups[g + 1].sums = groups[g].sums + padded(groups[g].size)
         block.largest_group = max(block.largest_group, groups[g].size)
 
+
+cdef int lay_out_nodes(TreeBlock block, Interner subtrees, const Distinct* distinct) except -1 nogil:
+    """Store each node's kind and children, group by group."""
+    cdef i32 number, node, j, arity
+    cdef const i32* words
+    cdef Child* children
     block.kinds = <i32*>block.arena.take(block.n_nodes, sizeof(i32))
     block.child_starts = <i32*>block.arena.zeros(block.n_nodes + 1, sizeof(i32))
     for number in range(block.n_nodes):
-        arity = subtrees.starts[number + 1] - subtrees.starts[number] - 1
-        block.child_starts[groups[distinct[number].group].first + distinct[number].rank + 1] = arity
-        groups[distinct[number].group].n_leaves += arity == 0
-        groups[distinct[number].group].n_wide += arity > NARROW
+        arity = n_children(subtrees, number)
+        block.child_starts[node_of(block, distinct + number) + 1] = arity
+        if arity == 0:
+            block.groups[distinct[number].group].n_leaves += 1
+        elif arity > NARROW:
+            block.groups[distinct[number].group].n_wide += 1
     for node in range(block.n_nodes):
         block.child_starts[node + 1] += block.child_starts[node]
     block.children = <Child*>block.arena.take(block.child_starts[block.n_nodes], sizeof(Child))
     for number in range(block.n_nodes):
-        node = groups[distinct[number].group].first + distinct[number].rank
-        words, children = subtrees.words + subtrees.starts[number], block.children + block.child_starts[node]
-        arity = block.child_starts[node + 1] - block.child_starts[node]
+        node = node_of(block, distinct + number)
+        words = children_of(subtrees, number)
+        children = block.children + block.child_starts[node]
+        arity = arity_of(block, node)
         block.kinds[node] = words[arity]
         for j in range(arity):
-            children[j].group, children[j].offset = distinct[words[j]].group, distinct[words[j]].rank
+            children[j] = Child(group=distinct[words[j]].group, offset=distinct[words[j]].rank)
     return 0
 
 
-cdef int list_occurrences(
-    TreeBlock block, Arena scratch, Forest forest, const i64[::1] trees, const i32* subtree_of,
-    const Distinct* distinct,
-) except -1 nogil:
-    """Adding a dense row of counts beats scattering, for a node or group that many trees have."""
-    cdef i32 many = max(8, block.n_trees // 4), n_frequent = 0, n_rows = 0
-    cdef i32 number, g, node, t, k, total
+cdef i32* lay_out_occurrences(TreeBlock block, Arena scratch, const Distinct* distinct) except NULL nogil:
+    """Give each node room for its occurrences, or a row of counts. Return each node's row, or -1.
+
+    A node's start is left one place late, in occurrence_starts[node + 1]. `list_occurrences` moves it on
+    with each occurrence, until it is the start of the next node.
+    """
+    cdef i32 many = max(FEWEST_FREQUENT, block.n_trees // FREQUENT_SHARE)
+    cdef i32 number, g, node, total, n_frequent = 0, n_rows = 0, n_listed = 0
     cdef Group* group
-    cdef i32* starts = <i32*>block.arena.zeros(block.n_nodes + 2, sizeof(i32))
     cdef i32* count = <i32*>scratch.take(block.n_nodes, sizeof(i32))
     cdef i32* row_of = <i32*>scratch.take(block.n_nodes, sizeof(i32))
     for number in range(block.n_nodes):
-        count[block.groups[distinct[number].group].first + distinct[number].rank] = distinct[number].count
-        n_frequent += distinct[number].count >= many
-    block.frequent = <Occurrence*>block.arena.take(n_frequent, sizeof(Occurrence))
+        count[node_of(block, distinct + number)] = distinct[number].count
+        if distinct[number].count >= many:
+            n_frequent += 1
+    block.frequent = <Frequent*>block.arena.take(n_frequent, sizeof(Frequent))
+    block.occurrence_starts = <i32*>block.arena.zeros(block.n_nodes + 1, sizeof(i32))
     n_frequent = 0
     for g in range(block.n_groups):
-        group, total = block.groups + g, 0
+        group = block.groups + g
+        total = 0
         for node in range(group.first, group.first + group.size):
             total += count[node]
-            starts[node + 2], row_of[node] = starts[node + 1], -1
+            block.occurrence_starts[node + 1] = n_listed
             if count[node] >= many:
-                block.frequent[n_frequent] = Occurrence(node - group.first, n_rows)
+                block.frequent[n_frequent] = Frequent(rank=node - group.first, counts=n_rows)
                 row_of[node] = n_rows
                 n_frequent += 1
                 n_rows += 1
             else:
-                starts[node + 2] += count[node]
-        group[1].first_frequent, group.counts = n_frequent, -1
+                row_of[node] = -1
+                n_listed += count[node]
+        group[1].first_frequent = n_frequent
+        group.counts = -1
         if total >= many and group.size > 1 and not block.positional:
             group.counts = n_rows
             n_rows += 1
-
-    block.occurrence_starts = starts
-    block.occurrences = <Occurrence*>block.arena.take(starts[block.n_nodes + 1], sizeof(Occurrence))
+    block.occurrences = <Occurrence*>block.arena.take(n_listed, sizeof(Occurrence))
     block.counts = <double*>block.arena.zeros(n_rows * padded(block.n_trees), sizeof(double))
+    return row_of
+
+
+cdef void list_occurrences(
+    TreeBlock block, Forest forest, const i64[::1] trees, const i32* subtree_of, const Distinct* distinct,
+    const i32* row_of,
+) noexcept nogil:
+    cdef i32* ends = block.occurrence_starts + 1  # of each node's occurrences so far
+    cdef const Distinct* subtree
+    cdef const Group* group
+    cdef i32 node, t, k
     for t in range(block.n_trees):
-        for k in range(forest.starts[trees[t] + 1] - forest.starts[trees[t]]):
-            group = block.groups + distinct[subtree_of[k]].group
-            node = group.first + distinct[subtree_of[k]].rank
+        for k in range(size_of(forest, trees[t])):
+            subtree = distinct + subtree_of[k]
+            group = block.groups + subtree.group
+            node = node_of(block, subtree)
             if group.counts >= 0:
                 block.counts[group.counts * padded(block.n_trees) + t] += 1
             if row_of[node] >= 0:
                 block.counts[row_of[node] * padded(block.n_trees) + t] += 1
             else:
-                block.occurrences[starts[node + 1]] = Occurrence(node - group.first, t)
-                starts[node + 1] += 1
-        subtree_of += forest.starts[trees[t] + 1] - forest.starts[trees[t]]
-    return 0
+                block.occurrences[ends[node]] = Occurrence(rank=subtree.rank, tree=t)
+                ends[node] += 1
+        subtree_of += size_of(forest, trees[t])
 
 
 cdef int measure_planes(TreeBlock block) except -1 nogil:
     """The nodes with a child at some position come first in their group, so a short plane covers them."""
     cdef const Group* group
-    cdef const i32* starts
     cdef i64* planes
-    cdef i64 g, j, n
+    cdef i32 g, j, n
     block.planes = <i64*>block.arena.zeros(block.groups[block.n_groups].first_position, sizeof(i64))
     for g in range(block.n_groups):
         group = block.groups + g
-        planes, starts, n = block.planes + group.first_position, block.child_starts + group.first, group.size
-        for j in range(group[1].first_position - group.first_position - 1):
-            while starts[n] - starts[n - 1] <= j:
+        planes = block.planes + group.first_position
+        n = group.size
+        for j in range(n_positions(group)):
+            while arity_of(block, group.first + n - 1) <= j:
                 n -= 1
             planes[j + 1] = planes[j] + padded(n)
             block.most_planes = max(block.most_planes, planes[j + 1])

@@ -16,6 +16,7 @@ cdef class TreePair:
     cdef i64 n_pairs
     cdef IntMap group_of_key
     cdef i32 n_rows  # nodes of the row tree
+    cdef i32 n_columns
     cdef Node* rows
     cdef Node* columns
     cdef i32* members  # the column nodes, group by group
