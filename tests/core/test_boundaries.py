@@ -1,0 +1,235 @@
+"""What each compiled function must refuse, and what it must take. boundary.py explains the notation.
+
+An index is the last one that is in range, so that "plus one" tries the very edge.
+"""
+
+import numpy as np
+import pytest
+from boundary import ANY_VALUES, Call, big, check, refusing, small, valid
+
+from kelpy._core.graphs import shortest_path, weisfeiler_lehman
+from kelpy._core.graphs.graph_rows import GraphRows
+from kelpy._core.matrix import nearest, tiles, word_space
+from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
+from kelpy._core.sequences import sequence_features, sequence_lanes
+from kelpy._core.sequences.sequence_matches import MatchBlock
+from kelpy._core.sequences.token_rows import TokenRows
+from kelpy._core.support.interner import Interner
+from kelpy._core.support.vocabulary import Vocabulary
+from kelpy._core.trees import partial_pair, partial_tree, subset_tree, subtree
+from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.tree_block import TreeBlock
+from kelpy._core.trees.tree_pair import TreePair
+
+FIRST = big(0)  # of a collection that has one sample
+ANY_NUMBER_OF_SAMPLES = valid(FIRST, "empty", "longer")
+STARTS = valid(big(0, 2), "longer", refused=[big(1, 2), big(0, 3, 2)])  # "longer" adds an empty sample
+TILE = valid(np.ones((1, 1)), *ANY_VALUES)
+VALUES = valid(np.ones(1), *ANY_VALUES)
+FACTOR = valid(0.5, *ANY_VALUES)
+
+ONE_TUPLE = Interner()
+ONE_TUPLE.add_all(small(1), big(0, 1))
+ONE_LABEL = Vocabulary()
+ONE_LABEL.add("a")
+SUPPORT = [
+    Call(Interner, base=valid(Interner(), "none", refused=[Interner(Interner())])),
+    Call(Interner().add_all, words=valid(small(1, 2), *ANY_VALUES), starts=STARTS),
+    Call(ONE_TUPLE.lookup, number=0),
+    Call(Vocabulary, base=valid(Vocabulary(), "none", refused=[Vocabulary(Vocabulary())])),
+    Call(ONE_LABEL.lookup, number=0),
+]
+
+SPARSE = SparseRows(big(0, 1), small(3), np.ones(1))
+ANY_TILE = valid(np.ones((1, 1)), *ANY_VALUES, "empty", "longer", "wider")
+MATRIX = [
+    Call(
+        SparseRows,
+        starts=STARTS,
+        features=valid(small(3, 4), "plus one", "huge"),
+        values=valid(np.ones(2), *ANY_VALUES),
+    ),
+    Call(SPARSE.paired, rows=FIRST, other=SPARSE, columns=FIRST),
+    Call(SparseBlock, samples=SPARSE, columns=ANY_NUMBER_OF_SAMPLES),
+    Call(SparseBlock(SPARSE, FIRST).fill, samples=SPARSE, rows=FIRST, out=TILE),
+    Call(
+        add_up,
+        starts=STARTS,
+        features=valid(small(3, 4), *ANY_VALUES),  # a negative one is left out
+        values=valid(np.ones(2), *ANY_VALUES, "none"),
+    ),
+    Call(
+        nearest.offer,
+        tile=valid(np.ones((1, 1)), *ANY_VALUES, "wider"),
+        first=valid(0, *ANY_VALUES),
+        transposed=False,
+        values=TILE,
+        positions=valid(big([0]), *ANY_VALUES),
+    ),
+    Call(
+        nearest.offer,
+        tile=valid(np.ones((1, 1)), *ANY_VALUES, "empty", "longer"),
+        first=valid(0, *ANY_VALUES),
+        transposed=True,
+        values=TILE,
+        positions=valid(big([0]), *ANY_VALUES),
+    ),
+    Call(tiles.first_unfit, tile=ANY_TILE, single=False),
+    Call(tiles.symmetrize, tile=TILE),
+    Call(tiles.store, tile=TILE, out=TILE, transposed=False, far=False),
+    Call(
+        tiles.store,
+        tile=valid(np.ones((2, 3)), *ANY_VALUES),
+        out=valid(np.ones((3, 2)), *ANY_VALUES, refused=[np.ones((2, 3))]),
+        transposed=True,
+        far=True,
+    ),
+    Call(tiles.scale, tile=TILE, rows=VALUES, columns=VALUES),
+    Call(tiles.add_scaled, tile=TILE, own=FACTOR, other=TILE, weight=FACTOR),
+    Call(
+        tiles.row_dots,
+        left=valid(np.ones((1, 1)), *ANY_VALUES, "longer"),
+        rows=FIRST,
+        right=valid(np.ones((1, 1)), *ANY_VALUES, "longer"),
+        columns=FIRST,
+    ),
+    Call(
+        word_space.compose,
+        vectors=valid(np.ones((1, 2), np.float32), *ANY_VALUES, "longer", "wider"),
+        heads=valid(small(0), "negative"),  # no word
+        modifiers=valid(small(0), "negative"),
+        operation=valid(0, *ANY_VALUES),  # an unknown one is the sum
+    ),
+]
+
+FOREST = Forest(big(0, 2), small(0, 1), small(0, 1))
+BLOCK = TreeBlock(FOREST, FIRST, positional=False)
+POSITIONAL_BLOCK = TreeBlock(FOREST, FIRST, positional=True)
+PAIRS = TreePair(FOREST, FIRST, FOREST, FIRST)
+# lam, mu, terminal_factor, max_length
+PARTIAL_RULE = refusing((0.5, 0.5, 1, 9), (0, 0.5, 1, 9), (1.5, 0.5, 1, 9), (0.5, 0.5, 1, 0))
+
+
+def smoothed_fill(table, row_offsets, columns, threshold):
+    """A Smoothing is checked when it meets its tile."""
+    smoothing = partial_tree.Smoothing(table, row_offsets, columns, threshold)
+    return partial_tree.fill(FOREST, FIRST, BLOCK, np.ones((1, 1)), PARTIAL_RULE.value, smoothing)
+
+
+TREES = [
+    Call(
+        Forest,
+        starts=STARTS,
+        arities=refusing(small(0, 1), small(0, 0), small(0, 2)),
+        keys=valid(small(0, 1), "plus one", "huge"),
+        kinds=valid(small(0, 1), *ANY_VALUES, "none"),
+    ),
+    Call(TreeBlock, forest=FOREST, trees=ANY_NUMBER_OF_SAMPLES, positional=False),
+    Call(TreePair, row_forest=FOREST, row_trees=FIRST, column_forest=FOREST, column_trees=FIRST),
+    Call(subtree.features, forest=FOREST, subtrees=Interner(), lam=FACTOR, include_leaves=True),
+    Call(subset_tree.productions, forest=FOREST, numbers=Interner()),
+    Call(
+        subset_tree.fill,
+        forest=FOREST,
+        rows=FIRST,
+        block=refusing(POSITIONAL_BLOCK, BLOCK),
+        out=TILE,
+        lam=FACTOR,
+        include_leaves=True,
+    ),
+    Call(subset_tree.paired, pairs=PAIRS, lam=FACTOR, include_leaves=True),
+    Call(
+        partial_tree.fill,
+        forest=FOREST,
+        rows=FIRST,
+        block=refusing(BLOCK, POSITIONAL_BLOCK),
+        out=TILE,
+        parameters=PARTIAL_RULE,
+        smoothing=valid(partial_tree.Smoothing(np.ones(1), big(0, 0), small(0, 0), 0), "none"),
+    ),
+    Call(
+        smoothed_fill,
+        table=valid(np.ones(1), *ANY_VALUES, "longer"),
+        row_offsets=valid(big(0, 0), "negative", "longer", refused=[big(0)]),  # negative: not smoothed
+        columns=small(0, 0),
+        threshold=FACTOR,
+    ),
+    Call(
+        partial_pair.paired,
+        pairs=PAIRS,
+        parameters=PARTIAL_RULE,
+        sigmas=valid(np.ones(2), *ANY_VALUES, "none", "longer", refused=[np.ones(1)]),
+    ),
+]
+
+TOKENS = TokenRows(big(0, 2), small([0], [1]))
+# lam, lead, min_length, max_length
+SEQUENCE_RULE = refusing((0.5, 1, 1, 2), (0, 1, 1, 2), (0.5, 2, 1, 2), (0.5, 1, 0, 2), (0.5, 1, 3, 2))
+SEQUENCES = [
+    Call(
+        TokenRows,
+        starts=STARTS,
+        letters=valid(small([0], [1]), *ANY_VALUES, "wider", refused=[small([], [])]),
+    ),
+    Call(
+        sequence_lanes.fill,
+        tokens=TOKENS,
+        rows=FIRST,
+        other=TOKENS,
+        columns=FIRST,
+        out=TILE,
+        parameters=SEQUENCE_RULE,
+    ),
+    Call(
+        sequence_lanes.paired,
+        tokens=TOKENS,
+        rows=FIRST,
+        other=TOKENS,
+        columns=FIRST,
+        parameters=SEQUENCE_RULE,
+    ),
+    Call(
+        sequence_features.extract,
+        tokens=TOKENS,
+        rows=FIRST,
+        digits=valid(small(0, 1), *ANY_VALUES, "empty", "longer"),  # a letter may lack a digit
+        base=2,
+        out=valid(np.ones((1, 2 + 4)), *ANY_VALUES),
+        parameters=SEQUENCE_RULE,
+    ),
+    Call(MatchBlock, tokens=TOKENS, columns=FIRST, places=valid(FIRST, "plus one"), parameters=SEQUENCE_RULE),
+    Call(
+        MatchBlock(TOKENS, FIRST, FIRST, SEQUENCE_RULE.value).fill,
+        tokens=TOKENS,
+        rows=FIRST,
+        places=FIRST,
+        out=valid(np.ones((1, 1)), *ANY_VALUES, "longer", "wider", refused=[np.ones((1, 0))]),
+    ),
+]
+
+ONE_ARC = GraphRows(big(0, 2), big(0, 1, 1), small(1), small(0, 0))
+FIRST_GRAPH = valid(0, "plus one", refused=[2])  # which leaves no graphs
+GRAPHS = [
+    Call(
+        GraphRows,
+        starts=STARTS,
+        arc_starts=big(0, 1, 1),
+        targets=small(1),
+        labels=valid(small(0, 0), "plus one", "huge"),
+        arc_labels=valid(small(0), *ANY_VALUES, "none"),
+        weights=valid(np.ones(1), "plus one", "huge", "none", refused=[np.zeros(1), np.full(1, np.nan)]),
+    ),
+    Call(
+        weisfeiler_lehman.neighbourhoods,
+        graphs=ONE_ARC,
+        first=FIRST_GRAPH,
+        stop=1,
+        labels=valid(small(0, 0), *ANY_VALUES),  # a negative one gets no tuple
+    ),
+    Call(shortest_path.features, graphs=ONE_ARC, first=FIRST_GRAPH, stop=1, product=False),
+]
+
+
+@pytest.mark.parametrize("call", [*SUPPORT, *MATRIX, *TREES, *SEQUENCES, *GRAPHS], ids=repr)
+def test_the_boundary_refuses_what_is_wrong_and_takes_the_rest(call):
+    check(call)
