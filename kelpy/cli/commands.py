@@ -15,7 +15,7 @@ import numpy as np
 from kelpy import _checks
 from kelpy._files.atomic import replacing
 from kelpy.cli.kernel_options import kernel_from
-from kelpy.io import tables
+from kelpy.io import writing
 from kelpy.io.reading import read
 from kelpy.structures.dataset import Dataset
 
@@ -38,14 +38,14 @@ def gram(options: Namespace) -> None:
         raise ValueError(f"a {size} matrix is too large to print: pass -o K.npy, K.csv or K.libsvm")
     matrix = kernel.gram(rows, columns, n_jobs=options.jobs, out=options.output if kind == ".npy" else None)
     if kind == ".csv":
-        _write(options.output, tables.csv_lines(matrix))
+        _write(options.output, writing.csv_lines(matrix))
     elif kind == ".libsvm":
-        targets, numbers = tables.libsvm_targets(rows, columns)
-        _write(options.output, tables.libsvm_lines(matrix, targets))
+        targets, numbers = writing.libsvm_targets(rows, columns)
+        _write(options.output, writing.libsvm_lines(matrix, targets))
         if 0 < len(numbers) <= 100:
             print("classes:", ", ".join(f"{n} = {name}" for name, n in numbers.items()), file=sys.stderr)
     elif not kind and not picture:
-        sys.stdout.writelines(tables.csv_lines(matrix))
+        sys.stdout.writelines(writing.csv_lines(matrix))
     if picture:
         labels = rows.labels if columns is rows and any(rows.labels) else None
         with replacing(options.plot) as file:
@@ -57,7 +57,7 @@ def nearest(options: Namespace) -> None:
     samples = _read(options.against, options)
     queries = samples if options.queries == options.against else _read(options.queries, options)
     positions, values = kernel.index(samples, n_jobs=options.jobs).nearest(queries, k, n_jobs=options.jobs)
-    labels = [tables.text_cell(label) for label in samples.labels.tolist()]
+    labels = [writing.text_cell(label) for label in samples.labels.tolist()]
     print("query,rank,neighbour,value,label")
     for query, found in enumerate(zip(positions.tolist(), values.tolist(), strict=True)):
         for rank, (position, value) in enumerate(zip(*found, strict=True), 1):

@@ -1,1 +1,1 @@
-"""Readers: one module for each file format, and one for kernel specs."""
+"""Reads files of samples, and writes results as text."""

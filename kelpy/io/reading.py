@@ -9,7 +9,7 @@ from typing import Any
 from kelpy._errors import suggestion
 from kelpy._files.text import read_text
 from kelpy._types import PathLike
-from kelpy.io import brackets, conllu, fasta, gspan, klp, libsvm, semeval, svmlight_tk, tu
+from kelpy.io.formats import brackets, conllu, fasta, gspan, klp, libsvm, semeval, svmlight_tk, tu
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from kelpy.io.libsvm import indexed_features
+from kelpy.io.formats.libsvm import indexed_features
 from kelpy.io.source import Source, parse_tree
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Text
