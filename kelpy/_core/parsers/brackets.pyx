@@ -11,22 +11,33 @@ from libc.string cimport memcmp
 
 from kelpy._core.support.runtime cimport Arena, i32, i64, reserve, spend, u64
 
+from kelpy._errors import InvalidValueError
+
 cdef enum:
     PLAIN, SPACE, BRACKET, BACKSLASH, LEAD  # kinds of byte; a LEAD may begin a space outside ASCII
 
-cdef unsigned char[256] KIND
-for code in range(256):
-    KIND[code] = (
-        SPACE if code in b" \t\n\r\f\v"
-        else BRACKET if code in b"()"
-        else BACKSLASH if code in b"\\"
-        else LEAD if code in b"\xc2\xe1\xe2\xe3"
-        else PLAIN
-    )
+cdef enum:
+    RECENT_SLOTS = 8192  # a power of two
+    LONG_TEXT = 50_000  # bytes; a shorter text would not repay the clearing of those slots
+    WORK_PER_ITEM = 30  # what a bracket or a word costs, for `spend`
+
+cdef unsigned char[256] KIND  # all PLAIN at first
+for character in " \t\n\r\f\v":
+    KIND[ord(character)] = SPACE
+for character in "()":
+    KIND[ord(character)] = BRACKET
+for code in 0xC2, 0xE1, 0xE2, 0xE3:
+    KIND[code] = LEAD
+KIND[ord("\\")] = BACKSLASH
 
 
-class BracketError(ValueError):
-    """Its arguments are the cause, and the line (from 1) where it lies."""
+class BracketError(InvalidValueError):
+    """Malformed brackets. `line` counts from 1."""
+
+    def __init__(self, cause, line):
+        super().__init__(cause, line)
+        self.cause = cause
+        self.line = line
 
 
 cdef struct Open:
@@ -55,22 +66,30 @@ cdef class Parser:
     cdef list recent_labels
 
     def __cinit__(self, bytes data not None, dict shared not None):
-        self.arena, self.data, self.shared, self.labels = Arena(), data, shared, []
-        self.text, self.length = <const unsigned char*>data, len(data)
-        self.recent_labels = [None] * (8192 if self.length > 50_000 else 1)
+        self.arena = Arena()
+        self.data = data
+        self.text = <const unsigned char*>data
+        self.length = len(data)
+        self.labels = []
+        self.shared = shared
+        self.recent_labels = [None] * (RECENT_SLOTS if self.length > LONG_TEXT else 1)
         self.recent = <Recent*>self.arena.zeros(len(self.recent_labels), sizeof(Recent))
 
     cdef list parse(self, bint comments):
         cdef list trees = []
-        cdef i64 end, depth = 0, at = self.skip_space(0)
+        cdef i64 depth = 0
+        cdef i64 at = self.skip_space(0)
+        cdef i64 end  # of the item that starts at `at`
         cdef Open* node
         while at < self.length:
             if self.text[at] == b"(":
                 self.stack = <Open*>reserve(self.arena, self.stack, depth + 1, sizeof(Open))
                 node = self.stack + depth
-                node.offset, node.n_children = at, 0
+                node.offset = at
+                node.n_children = 0
                 node.label_start = self.skip_space(at + 1)
-                node.label_end = end = self.label_end(node.label_start)
+                node.label_end = self.label_end(node.label_start)
+                end = node.label_end
                 depth += 1
             elif self.text[at] == b")":
                 if depth == 0:
@@ -93,7 +112,7 @@ cdef class Parser:
                 self.emit(self.label(at, end), 0)
                 self.stack[depth - 1].n_children += 1
             at = self.skip_space(end)
-            spend(self.arena, 30)
+            spend(self.arena, WORK_PER_ITEM)
         if depth:
             self.fail("a '(' is never closed (write a bracket in a word as '\\(')", self.stack[0].offset)
         return trees
@@ -101,7 +120,8 @@ cdef class Parser:
     cdef bint starts_comment(self, i64 at) except -1:
         if not self.data.startswith((b"#", b"*x*"), at):
             return False
-        return not self.data[self.data.rfind(b"\n", 0, at) + 1:at].strip()
+        cdef i64 line_start = self.data.rfind(b"\n", 0, at) + 1
+        return not self.data[line_start:at].strip()
 
     cdef int close(self, i64 depth) except -1:
         cdef Open* node = self.stack + depth
@@ -131,8 +151,8 @@ cdef class Parser:
         """The bytes of the space at `at`, or 0. The spaces outside ASCII are Unicode's."""
         cdef const unsigned char* text = self.text + at
         if KIND[text[0]] != LEAD:
-            return KIND[text[0]] == SPACE
-        if text[0] == 0xC2:
+            return 1 if KIND[text[0]] == SPACE else 0
+        if text[0] == 0xC2:  # U+00A0 and U+0085 are the spaces of two bytes
             return 2 if text[1] == 0xA0 or text[1] == 0x85 else 0
         if text[1] == 0:
             return 0
@@ -142,13 +162,14 @@ cdef class Parser:
         return 0
 
     cdef inline i64 skip_space(self, i64 at) noexcept:
-        cdef i64 width = 1
-        while width:
+        cdef i64 width
+        while True:
             while KIND[self.text[at]] == SPACE:
                 at += 1
             width = self.space_width(at)
+            if width == 0:
+                return at
             at += width
-        return at
 
     cdef inline bint is_escape(self, i64 at) noexcept:
         return self.text[at] == b"\\" and (
@@ -157,7 +178,8 @@ cdef class Parser:
 
     cdef inline i64 label_end(self, i64 at) noexcept:
         """Spaces outside ASCII, such as U+00A0, belong to a word only in the middle of it."""
-        cdef i64 width, end = at
+        cdef i64 width
+        cdef i64 end = at
         while at < self.length:
             if KIND[self.text[at]] == PLAIN:
                 at += 1
@@ -167,9 +189,10 @@ cdef class Parser:
                 at += 1 + max(1, self.space_width(at + 1))
             else:
                 width = self.space_width(at)
-                at += max(1, width)
                 if width:
-                    continue
+                    at += width
+                    continue  # the label ends before this space, unless more of it follows
+                at += 1
             end = at
         return end
 
@@ -178,12 +201,14 @@ cdef class Parser:
         cdef i64 at
         for at in range(start, end):
             mixed = mixed * 33 + self.text[at]
-        cdef i64 slot = (mixed * 0x9E3779B97F4A7C15ULL) >> 40 & <u64>(len(self.recent_labels) - 1)
+        mixed = (mixed * 0x9E3779B97F4A7C15ULL) >> 40  # Fibonacci hashing, whose high bits are the best
+        cdef i64 slot = mixed & <u64>(len(self.recent_labels) - 1)
         cdef Recent* recent = self.recent + slot
         if recent.length != end - start or memcmp(self.text + recent.offset, self.text + start, end - start):
             label = self.decode(start, end)
             self.recent_labels[slot] = self.shared.setdefault(label, label)
-            recent.offset, recent.length = start, end - start
+            recent.offset = start
+            recent.length = end - start
         return <str>self.recent_labels[slot]
 
     cdef str decode(self, i64 start, i64 end):
@@ -191,9 +216,11 @@ cdef class Parser:
         cdef list pieces = None
         while at < end:
             if self.is_escape(at):
-                pieces = pieces or []
+                if pieces is None:
+                    pieces = []
                 pieces.append(self.data[start:at])
-                start = at = at + 1
+                at += 1  # the backslash is dropped, and the next piece starts with what it escapes
+                start = at
             at += 1
         if pieces is None:
             return PyUnicode_DecodeUTF8(<const char*>self.text + start, end - start, "surrogatepass")
