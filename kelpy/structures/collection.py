@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from kelpy._errors import InvalidTypeError, input_error_for
 from kelpy._types import Indices, Samples
 from kelpy.structures.graph import is_graph
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import is_tree
+
+_NUMERIC_KINDS = "biuf"  # of NumPy's dtypes
 
 
 class NamedColumns(np.ndarray):
@@ -25,6 +28,7 @@ class NamedColumns(np.ndarray):
 
 
 def _named(values: Any, names: tuple[str, ...] | None) -> NamedColumns:
+    """Pickles name this function, so it keeps its name, module and parameters."""
     named = values.view(NamedColumns)
     named.names = names
     return named
@@ -32,14 +36,23 @@ def _named(values: Any, names: tuple[str, ...] | None) -> NamedColumns:
 
 def as_numbers(source: Any) -> Any:
     """An array, without losing the meaning of pandas's labels or of a mask."""
-    if isinstance(source, np.ndarray) and hasattr(source, "filled"):
+    if isinstance(source, np.ndarray) and hasattr(source, "filled"):  # a masked array
         return np.where(source.mask, np.nan, np.asarray(source))  # type: ignore[attr-defined]
+    is_boxed = hasattr(type(source), "dtype") and source.dtype == np.dtype(object)
+    try:
+        values = np.asarray(source.tolist() if is_boxed else source)
+    except (TypeError, ValueError) as error:
+        raise input_error_for(error, "expected numbers in rows of one length") from None
+    names = _column_names(source)
+    return values if names is None else _named(values, names)
+
+
+def _column_names(source: Any) -> tuple[str, ...] | None:
+    """The names along the last axis of a pandas frame or row, or of `NamedColumns`, if they are all text."""
     names = source.axes[-1] if hasattr(source, "axes") else getattr(source, "names", None)
-    is_boxed = source.dtype == np.dtype(object) if hasattr(type(source), "dtype") else False
-    values = np.asarray(source.tolist() if is_boxed else source)
-    if names is not None and all(isinstance(name, str) for name in names):
-        return _named(values, tuple(names))
-    return values
+    if names is None or not all(isinstance(name, str) for name in names):
+        return None
+    return tuple(names)
 
 
 def as_samples(collection: Any, name: str = "X") -> Samples:
@@ -48,22 +61,36 @@ def as_samples(collection: Any, name: str = "X") -> Samples:
         return collection.copy()
     if hasattr(collection, "tocsr") and len(collection.shape) == 2:
         return collection.tocsr()
-    if hasattr(collection, "columns") and hasattr(collection, "to_dict"):  # a pandas DataFrame
-        values = np.asarray(collection)
-        return as_numbers(collection) if values.dtype.kind in "biuf" else collection.to_dict("records")
-    if isinstance(collection, np.ndarray) and collection.ndim == 2 and collection.dtype.kind in "biuf":
+    if hasattr(collection, "columns") and hasattr(collection, "to_dict"):
+        return _frame_rows(collection)
+    if (
+        isinstance(collection, np.ndarray)
+        and collection.ndim == 2
+        and collection.dtype.kind in _NUMERIC_KINDS
+    ):
         return as_numbers(collection)
     what = type(collection).__name__
     if isinstance(collection, Set):
-        raise TypeError(f"{name} must have an order, which a {what} lacks: pass a list")
-    single = (
-        isinstance(collection, str | bytes | Mapping | Pair) or is_tree(collection) or is_graph(collection)
-    )
-    if single or not isinstance(collection, Iterable) or getattr(collection, "ndim", 1) == 0:
+        raise InvalidTypeError(f"{name} must have an order, which a {what} lacks: pass a list")
+    if _is_single(collection):
         is_file = isinstance(collection, str | os.PathLike) and os.path.exists(collection)
         remedy = "read the file with kelpy.read" if is_file else "put it in a list"
-        raise TypeError(f"{name} must be a collection of samples, but is a single {what}: {remedy}")
+        raise InvalidTypeError(f"{name} must be a collection of samples, but is a single {what}: {remedy}")
     return list(collection)
+
+
+def _frame_rows(frame: Any) -> Samples:
+    """A pandas frame's rows: vectors if it holds only numbers, and otherwise examples."""
+    if np.asarray(frame).dtype.kind in _NUMERIC_KINDS:
+        return as_numbers(frame)
+    return frame.to_dict("records")
+
+
+def _is_single(thing: object) -> bool:
+    """Whether this is one sample, though it may be iterable, or else no collection at all."""
+    if isinstance(thing, str | bytes | Mapping | Pair) or is_tree(thing) or is_graph(thing):
+        return True
+    return not isinstance(thing, Iterable) or getattr(thing, "ndim", 1) == 0
 
 
 def count(samples: Samples) -> int:
@@ -71,9 +98,13 @@ def count(samples: Samples) -> int:
 
 
 def take(samples: Samples, positions: Indices) -> Samples:
-    return [samples[k] for k in positions.tolist()] if isinstance(samples, list) else samples[positions]
+    if isinstance(samples, list):
+        return [samples[position] for position in positions.tolist()]
+    return samples[positions]
 
 
 def as_list(samples: Samples) -> list[Any]:
     """The samples one by one; a sparse matrix gives matrices of one row."""
-    return [samples[[k]] for k in range(count(samples))] if hasattr(samples, "tocsr") else list(samples)
+    if hasattr(samples, "tocsr"):
+        return [samples[[row]] for row in range(count(samples))]
+    return list(samples)

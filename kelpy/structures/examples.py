@@ -1,18 +1,24 @@
 """Finds, in each sample, the structure that a kernel compares."""
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kelpy._errors import SampleError, suggestion
+from kelpy._errors import InputError, InvalidTypeError, SampleError, suggestion
 from kelpy._types import Samples
 from kelpy.structures.pair import Pair
 
+_MOST_NAMES_LISTED = 20  # in a message
+
 
 class Text(str):
-    """A file's text representation, which is compared only when named, whatever it looks like."""
+    """A file's text representation, which is compared only when named, whatever it looks like.
+
+    Pickles name this class, so it keeps its name and module.
+    """
 
     __slots__ = ()
 
@@ -22,13 +28,14 @@ class Kind(NamedTuple):
 
     name: str
     recognizes: Callable[[Any], bool]  # picks it out of an example, when no representation is named
-    convert: Callable[[Any], Any]  # to its one inner form; raises TypeError or ValueError
+    convert: Callable[[Any], Any]  # to its one inner form; raises an InputError for anything else
 
 
 def select(samples: Samples, representation: str | None, kind: Kind) -> list[Any]:
     """Each sample's structure, converted."""
     if isinstance(representation, float):
-        raise TypeError(f"representation must be a name, not {representation}: pass parameters by keyword")
+        cause = f"representation must be a name, not {representation}"
+        raise InvalidTypeError(f"{cause}: pass parameters by keyword")
     structures = []
     for position, sample in enumerate(samples):
         if representation is not None:
@@ -37,15 +44,16 @@ def select(samples: Samples, representation: str | None, kind: Kind) -> list[Any
             sample = _only_part(sample, parts, kind, position)
         try:
             structures.append(kind.convert(sample))
-        except (TypeError, ValueError) as error:
+        except InputError as error:
             where = "" if representation is None else f"in {representation!r}, "
             raise SampleError(position, f"{where}{error}") from None
     return structures
 
 
 def named_part(sample: Any, name: str, position: int) -> Any:
+    """The representation `name` of the example at `position`."""
     if type(sample) is dict and name in sample and not isinstance(sample[name], float | int):
-        return sample[name]
+        return sample[name]  # the usual case, in which the other parts need no look
     parts = _parts(sample)
     if parts is None:
         what = "vector" if isinstance(sample, Mapping) else type(sample).__name__
@@ -60,9 +68,10 @@ def named_part(sample: Any, name: str, position: int) -> Any:
 
 
 def is_named_vector(sample: object) -> bool:
-    return isinstance(sample, Mapping) and all(
-        type(value) is float or isinstance(value, Number | np.bool_) for value in sample.values()
-    )
+    if not isinstance(sample, Mapping):
+        return False
+    # The first test is the quick one, for the usual value.
+    return all(type(value) is float or isinstance(value, Number | np.bool_) for value in sample.values())
 
 
 def _parts(sample: Any) -> Mapping[str, Any] | None:
@@ -71,20 +80,30 @@ def _parts(sample: Any) -> Mapping[str, Any] | None:
         return sample.representations
     if not hasattr(sample, "keys"):
         return None
-    if hasattr(sample, "iloc") and sample.ndim == 1 and all(isinstance(key, str) for key in sample.index):
-        sample = sample.to_dict()  # a DataFrame's row
-    return sample if isinstance(sample, Mapping) and not is_named_vector(sample) else None
+    if _is_frame_row(sample):
+        sample = sample.to_dict()
+    if isinstance(sample, Mapping) and not is_named_vector(sample):
+        return sample
+    return None
+
+
+def _is_frame_row(sample: Any) -> bool:
+    return hasattr(sample, "iloc") and sample.ndim == 1 and all(isinstance(key, str) for key in sample.index)
 
 
 def _only_part(sample: Any, parts: Mapping[str, Any], kind: Kind, position: int) -> Any:
     found = [name for name, part in parts.items() if kind.recognizes(part)]
     if len(found) == 1:
         return parts[found[0]]
-    names = ", ".join(repr(name) for name in list(found or parts)[:20]) or "no representation"
     if found:
-        raise SampleError(
-            position, f"it has several {kind.name}s, so name one as the representation: {names}"
-        )
-    if isinstance(sample, Pair):
-        raise SampleError(position, f"this pair has no {kind.name} of its own: use a kernel on pairs")
-    raise SampleError(position, f"expected a {kind.name}, but it has only {names} (text must be named)")
+        cause = f"it has several {kind.name}s, so name one as the representation: {_listed(found)}"
+    elif isinstance(sample, Pair):
+        cause = f"this pair has no {kind.name} of its own: use a kernel on pairs"
+    else:
+        cause = f"expected a {kind.name}, but it has only {_listed(parts)} (text must be named)"
+    raise SampleError(position, cause)
+
+
+def _listed(names: Iterable[str]) -> str:
+    shown = itertools.islice(names, _MOST_NAMES_LISTED)
+    return ", ".join(map(repr, shown)) or "no representation"

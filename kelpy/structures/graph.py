@@ -2,24 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kelpy import _checks
-from kelpy._memory import require_memory
+from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._types import Indices, Numbers, Vector
-
-UNLABELLED = ""
+from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule, SparseMatrix
+from kelpy.structures.graph_arguments import (
+    UNLABELLED,
+    adjacency_edges,
+    attribute_values,
+    checked_edge_labels,
+    checked_ends,
+    checked_node_labels,
+    checked_weights,
+)
 
 
 class Graph:
-    """An immutable graph on the nodes 0, 1, ... `edges` are pairs of nodes, or a SciPy adjacency matrix.
+    """An immutable graph on the nodes 0, 1, 2, ...
 
-    Without `node_labels` or `n_nodes`, the last node is the highest that an edge names. `edge_labels` and
-    `weights` have one item for each edge. A repeated edge counts once, with its lowest weight.
+    Graphs with the same numbering, labels and weights are equal, and can be keys.
+
+    Parameters
+    ----------
+    edges : iterable of (int, int), or SciPy sparse matrix
+        The two nodes of each edge; or an adjacency matrix, whose entries are the weights. A repeated edge
+        counts once, with its lowest weight.
+    node_labels : iterable, optional
+        One for each node. Labels are kept as text, and None is no label.
+    n_nodes : int, optional
+        The number of nodes. By default it is the number of `node_labels`, and without those, the last
+        node is the highest that an edge names.
+    edge_labels : iterable, optional
+        One for each edge.
+    weights : array_like, optional
+        The positive length of each edge, for shortest paths. By default it is 1.
+    directed : bool, default=False
+        Whether each edge runs only from its first node to its second.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> ethanol = kelpy.Graph([(0, 1), (1, 2)], ["C", "C", "O"])
+    >>> ethanol
+    <Graph: 3 nodes, 2 edges>
+    >>> ethanol.edges.tolist()
+    [[0, 1], [1, 2]]
     """
 
     __slots__ = ("_arc_labels", "_degrees", "_directed", "_labels", "_targets", "_weights")
@@ -32,7 +65,7 @@ class Graph:
 
     def __init__(
         self,
-        edges: Any,
+        edges: Iterable[Iterable[int]] | SparseMatrix,
         node_labels: Iterable[object] | None = None,
         *,
         n_nodes: int | None = None,
@@ -41,86 +74,166 @@ class Graph:
         directed: bool = False,
     ) -> None:
         if hasattr(edges, "tocoo"):
-            n_nodes = edges.shape[0] if n_nodes is None else n_nodes
-            edges, entries = _adjacency_edges(edges)
-            weights = entries if weights is None else weights
-        ends = _checked_ends(edges)
+            matrix = cast(SparseMatrix, edges)
+            edges, entries = adjacency_edges(matrix)
+            if n_nodes is None:
+                n_nodes = matrix.shape[0]
+            if weights is None:
+                weights = entries
+        ends = checked_ends(edges)
         self._directed = _checks.flag("directed", directed)
-        self._labels = _checked_labels(node_labels, n_nodes, ends)
-        names = None if edge_labels is None else np.array(_texts(edge_labels), object)
-        lengths = None if weights is None else np.asarray(weights, np.float64)
-        for name, values in ("edge_labels", names), ("weights", lengths):
-            if values is not None and values.shape != (len(ends),):
-                raise ValueError(f"{name} must have one item for each of the {len(ends)} edges")
-        if lengths is not None and len(bad := np.flatnonzero(~((lengths > 0) & (lengths < np.inf)))):
-            edge = tuple(ends[bad[0]].tolist())
-            raise ValueError(f"weights must be positive and finite, but edge {edge} has {lengths[bad[0]]}")
-        self._set_arcs(ends, names, lengths)
+        self._labels = checked_node_labels(node_labels, n_nodes, ends)
+        self._set_arcs(
+            ends,
+            None if edge_labels is None else checked_edge_labels(edge_labels, ends),
+            None if weights is None else checked_weights(weights, ends),
+        )
 
-    def _set_arcs(self, ends: Indices, names: Any, lengths: Vector | None) -> None:
-        n, arcs = max(1, self.n_nodes), ends if self._directed else np.concatenate([ends, ends[:, ::-1]])
-        codes = arcs[:, 0] * n + arcs[:, 1]
+    def _set_arcs(self, ends: Indices, labels: NDArray[np.object_] | None, weights: Vector | None) -> None:
+        """Sort the edges' arcs by source and then by target, and merge the repeats."""
+        arcs = ends if self._directed else np.concatenate([ends, ends[:, ::-1]])
+        radix = max(1, self.n_nodes)
+        codes = arcs[:, 0] * radix + arcs[:, 1]
         order = np.argsort(codes, kind="stable")
-        codes, edge_of = codes[order], order % max(1, len(ends))
+        codes = codes[order]
+        edge_of_arc = order % max(1, len(ends))
         is_new = np.ones(len(codes), bool)
         is_new[1:] = codes[1:] != codes[:-1]
-        sources, targets = np.divmod(codes[is_new], n)
+
+        sources, targets = np.divmod(codes[is_new], radix)
         self._degrees = np.bincount(sources, minlength=self.n_nodes).astype(np.int32)
-        self._targets, self._arc_labels, self._weights = targets.astype(np.int32), None, None
-        if names is not None:
-            names = names[edge_of]
-            if len(clashes := np.flatnonzero(~is_new[1:] & (names[1:] != names[:-1]))):
-                at, edge = clashes[0], divmod(int(codes[clashes[0]]), n)
-                raise ValueError(f"edge {edge} has two labels, {names[at]!r} and {names[at + 1]!r}")
-            self._arc_labels = tuple(names[is_new])
-        if lengths is not None and (lengths != 1).any():
-            self._weights = np.minimum.reduceat(lengths[edge_of], np.flatnonzero(is_new))
+        self._targets = targets.astype(np.int32)
+        self._arc_labels = None
+        if labels is not None:
+            labels = labels[edge_of_arc]
+            clashes_with_next = ~is_new[1:] & (labels[1:] != labels[:-1])
+            if clashes_with_next.any():
+                arc = clashes_with_next.argmax()
+                edge = divmod(int(codes[arc]), radix)
+                raise InvalidValueError(
+                    f"edge {edge} has two labels, {labels[arc]!r} and {labels[arc + 1]!r}"
+                )
+            self._arc_labels = tuple(labels[is_new])
+        self._weights = None
+        if weights is not None and (weights != 1).any():
+            self._weights = np.minimum.reduceat(weights[edge_of_arc], np.flatnonzero(is_new))
 
     @classmethod
     def from_adjacency(
         cls,
-        matrix: Any,
+        matrix: ArrayLike | SparseMatrix,
         node_labels: Iterable[object] | None = None,
         *,
         weighted: bool = True,
         directed: bool | None = None,
     ) -> Graph:
-        """From a square matrix, dense or sparse. By default it is undirected if the matrix is symmetric."""
+        """Make a graph from its adjacency matrix.
+
+        Parameters
+        ----------
+        matrix : array_like or SciPy sparse matrix
+            A square matrix. Each entry that is not zero is an edge, from its row to its column.
+        node_labels : iterable, optional
+            One for each row.
+        weighted : bool, default=True
+            Whether the entries are the edges' weights. If not, every weight is 1.
+        directed : bool, optional
+            By default the graph is undirected if the matrix is symmetric.
+
+        Returns
+        -------
+        Graph
+            The graph, with a node for each row.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> graph = kelpy.Graph.from_adjacency([[0, 2.5], [0, 0]], ["a", "b"])
+        >>> graph.directed, graph.weights.tolist()
+        (True, [2.5])
+        """
         from scipy import sparse
 
-        matrix = sparse.csr_array(matrix)
-        edges, entries = _adjacency_edges(matrix)
+        try:
+            rows = sparse.csr_array(matrix)
+        except (TypeError, ValueError) as error:
+            raise input_error_for(error, "an adjacency matrix must be a square matrix of numbers") from None
+        edges, entries = adjacency_edges(rows)
         if directed is None:
-            directed = (matrix != matrix.T).nnz > 0
+            directed = (rows != rows.T).nnz > 0
         weights = entries if weighted else None
-        return cls(edges, node_labels, n_nodes=matrix.shape[0], weights=weights, directed=directed)
+        return cls(edges, node_labels, n_nodes=rows.shape[0], weights=weights, directed=directed)
 
     @classmethod
     def from_networkx(
         cls,
-        graph: Any,
+        graph: NetworkxGraph,
         *,
         node_label: str | None = "label",
         edge_label: str | None = "label",
         weight: str | None = None,
     ) -> Graph:
-        """From networkx, by the names of the attributes to use. None leaves that part out."""
+        """Convert a graph of networkx's. The graph kernels do so by themselves, with these defaults.
+
+        Parameters
+        ----------
+        graph : networkx.Graph or networkx.DiGraph
+            The graph, whose nodes may have any names.
+        node_label : str or None, default="label"
+            The attribute that holds a node's label. None leaves the nodes unlabelled.
+        edge_label : str or None, default="label"
+            The attribute that holds an edge's label. None leaves the edges unlabelled.
+        weight : str, optional
+            The attribute that holds an edge's weight, which is 1 where it is absent.
+
+        Returns
+        -------
+        Graph
+            The graph, with its nodes numbered in networkx's order.
+
+        Examples
+        --------
+        >>> import kelpy, networkx
+        >>> water = networkx.Graph([("h1", "o"), ("o", "h2")])
+        >>> networkx.set_node_attributes(water, {"h1": "H", "h2": "H", "o": "O"}, "element")
+        >>> kelpy.Graph.from_networkx(water, node_label="element").node_labels
+        ('H', 'O', 'H')
+        """
         places = {node: place for place, node in enumerate(graph.nodes)}
         edges = list(graph.edges(data=True))
-        edge_data = [data for _, _, data in edges]
-        node_data = [data for _, data in graph.nodes(data=True)]
+        node_attributes = [attributes for _, attributes in graph.nodes(data=True)]
+        edge_attributes = [attributes for _, _, attributes in edges]
         return cls(
-            [(places[u], places[v]) for u, v, _ in edges],
-            _attribute(node_data, node_label, "node", UNLABELLED),
+            [(places[start], places[end]) for start, end, _ in edges],
+            attribute_values(node_attributes, node_label, "node", UNLABELLED),
             n_nodes=len(places),
-            edge_labels=_attribute(edge_data, edge_label, "edge", UNLABELLED),
-            weights=_attribute(edge_data, weight, "edge", 1.0),
+            edge_labels=attribute_values(edge_attributes, edge_label, "edge", UNLABELLED),
+            weights=attribute_values(edge_attributes, weight, "edge", 1.0),
             directed=graph.is_directed(),
         )
 
     @classmethod
-    def from_rdkit(cls, molecule: Any) -> Graph:
-        """From an RDKit molecule: atoms are labelled by their symbols, and bonds by their types."""
+    def from_rdkit(cls, molecule: RdkitMolecule) -> Graph:
+        """Convert a molecule of RDKit's. The graph kernels do so by themselves.
+
+        Parameters
+        ----------
+        molecule : rdkit.Chem.Mol
+            The molecule. Hydrogens are nodes only if it has them as atoms.
+
+        Returns
+        -------
+        Graph
+            The atoms, labelled by their symbols, and the bonds, labelled by their types.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> from rdkit import Chem
+        >>> graph = kelpy.Graph.from_rdkit(Chem.MolFromSmiles("CC=O"))
+        >>> graph.node_labels, graph.edge_labels
+        (('C', 'C', 'O'), ('SINGLE', 'DOUBLE'))
+        """
         bonds = list(molecule.GetBonds())
         return cls(
             [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in bonds],
@@ -130,15 +243,17 @@ class Graph:
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes, with the isolated ones."""
         return len(self._labels)
 
     @property
     def n_edges(self) -> int:
-        """An undirected edge counts once."""
-        return len(self._edge_arcs()[0])
+        """The number of edges. An undirected edge counts once."""
+        return len(self._edge_arcs())
 
     @property
     def directed(self) -> bool:
+        """Whether each edge runs one way."""
         return self._directed
 
     @property
@@ -149,23 +264,32 @@ class Graph:
     @property
     def edges(self) -> Indices:
         """The (n_edges, 2) ends of the edges, sorted. `edge_labels` and `weights` follow this order."""
-        arcs, sources = self._edge_arcs()
-        return np.column_stack([sources[arcs], self._targets[arcs]])
+        arcs = self._edge_arcs()
+        return np.column_stack([self._sources()[arcs], self._targets[arcs]])
 
     @property
     def edge_labels(self) -> tuple[str, ...] | None:
-        labels = self._arc_labels
-        return None if labels is None else tuple(labels[arc] for arc in self._edge_arcs()[0])
+        """Each edge's label as text, or None if the graph was given none."""
+        if self._arc_labels is None:
+            return None
+        return tuple(self._arc_labels[arc] for arc in self._edge_arcs())
 
     @property
     def weights(self) -> Vector | None:
-        """None if every edge has the weight 1."""
-        return None if self._weights is None else self._weights[self._edge_arcs()[0]]
+        """Each edge's weight, or None if they are all 1."""
+        if self._weights is None:
+            return None
+        return self._weights[self._edge_arcs()]
 
-    def _edge_arcs(self) -> tuple[Indices, Indices]:
-        """One arc for each edge, and the source of every arc."""
-        sources = np.repeat(np.arange(self.n_nodes, dtype=np.int64), self._degrees)
-        return np.flatnonzero(self._directed | (sources <= self._targets)), sources
+    def _sources(self) -> Indices:
+        """The node that each arc leaves."""
+        return np.repeat(np.arange(self.n_nodes, dtype=np.int64), self._degrees)
+
+    def _edge_arcs(self) -> Indices:
+        """One arc for each edge."""
+        if self._directed:
+            return np.arange(len(self._targets))
+        return np.flatnonzero(self._sources() <= self._targets)
 
     def _content(self) -> tuple[object, ...]:
         weights = None if self._weights is None else self._weights.tobytes()
@@ -173,13 +297,16 @@ class Graph:
         return self._labels, self._directed, arcs
 
     def __eq__(self, other: object) -> bool:
-        return self._content() == other._content() if isinstance(other, Graph) else NotImplemented
+        if not isinstance(other, Graph):
+            return NotImplemented
+        return self._content() == other._content()
 
     def __hash__(self) -> int:
         return hash(self._content())
 
     def __repr__(self) -> str:
-        return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} {'directed ' * self._directed}edges>"
+        edges = "directed edges" if self._directed else "edges"
+        return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} {edges}>"
 
 
 class Arcs(NamedTuple):
@@ -191,9 +318,9 @@ class Arcs(NamedTuple):
 
 
 def joined_arcs(graphs: Sequence[Graph]) -> Arcs:
-    none = np.empty(0, np.int32)
-    degrees = np.concatenate([none, *(graph._degrees for graph in graphs)])
-    targets = np.concatenate([none, *(graph._targets for graph in graphs)])
+    empty = np.empty(0, np.int32)  # NumPy refuses to join no arrays at all
+    degrees = np.concatenate([empty, *(graph._degrees for graph in graphs)])
+    targets = np.concatenate([empty, *(graph._targets for graph in graphs)])
     if all(graph._weights is None for graph in graphs):
         return Arcs(degrees, targets, None)
     weights = [np.ones(len(graph._targets)) if graph._weights is None else graph._weights for graph in graphs]
@@ -218,66 +345,7 @@ def as_graph(sample: Any) -> Graph:
         return Graph.from_rdkit(sample)
     if hasattr(sample, "tocoo"):
         return Graph.from_adjacency(sample)
-    raise TypeError(
+    raise InvalidTypeError(
         "expected a graph (a Graph, a networkx graph, an RDKit molecule or a SciPy adjacency matrix), "
         f"not {type(sample).__name__}"
     )
-
-
-def _texts(labels: Iterable[object]) -> tuple[str, ...]:
-    if isinstance(labels, Mapping | set):
-        raise TypeError(f"labels must be a list, in order, not a {type(labels).__name__}")
-    return tuple([UNLABELLED if label is None else str(label) for label in labels])
-
-
-def _checked_ends(edges: Any) -> Indices:
-    expected = "edges must be pairs of node numbers from 0 (for named nodes, use Graph.from_networkx)"
-    try:
-        ends = np.asarray(edges if isinstance(edges, np.ndarray) else list(edges))
-    except (TypeError, ValueError):
-        raise ValueError(expected) from None
-    if ends.size == 0:
-        return np.empty((0, 2), np.int64)
-    whole = ends.dtype.kind in "iu" or (
-        ends.dtype.kind == "f" and (np.clip(ends, -9e18, 9e18) // 1 == ends).all()
-    )
-    if ends.ndim != 2 or ends.shape[1] != 2 or not whole:
-        raise ValueError(expected)
-    return ends.astype(np.int64, copy=False)
-
-
-def _checked_labels(labels: Iterable[object] | None, n_nodes: int | None, ends: Indices) -> tuple[str, ...]:
-    texts = None if labels is None else _texts(labels)
-    lowest, highest = (int(ends.min()), int(ends.max())) if len(ends) else (0, -1)
-    if n_nodes is not None:
-        n = _checks.whole("n_nodes", n_nodes, 0)
-    else:
-        n = max(0, highest + 1) if texts is None else len(texts)
-    if texts is not None and len(texts) != n:
-        raise ValueError(f"node_labels has {len(texts)} labels, but n_nodes is {n}")
-    if lowest < 0 or highest >= n:
-        edge = ends[np.argmax(((ends < 0) | (ends >= n)).any(axis=1))].tolist()
-        raise ValueError(
-            f"edge {tuple(edge)} names a node that does not exist: there are {n}, numbered from 0"
-        )
-    if n >= 2**30:
-        raise ValueError(f"a graph cannot have {n:,} nodes: number them 0, 1, 2, ...")
-    require_memory(20 * n, f"a graph of {n:,} nodes", "number its nodes 0, 1, 2, ...")
-    return (UNLABELLED,) * n if texts is None else texts
-
-
-def _adjacency_edges(matrix: Any) -> tuple[Indices, Vector]:
-    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"an adjacency matrix must be square, not {matrix.shape}")
-    entries = matrix.tocoo(copy=True)
-    entries.sum_duplicates()
-    entries.eliminate_zeros()
-    return np.column_stack([entries.row, entries.col]), entries.data
-
-
-def _attribute(items: Sequence[Mapping[str, Any]], name: str | None, what: str, default: object) -> Any:
-    if name is not None and any(name in data for data in items):
-        return [data.get(name, default) for data in items]
-    if items and name not in (None, "label"):
-        raise ValueError(f"no {what} has the attribute {name!r}")
-    return None

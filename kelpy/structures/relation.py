@@ -4,50 +4,84 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from kelpy._errors import InvalidTypeError, InvalidValueError
+
 _TOKEN = re.compile(r"</?[eE][12]>|\w+|[^\w\s]")
 _TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")
+_PLACEHOLDER = "<entity>"
 
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """`tokens`, with two entities at the (start, stop) spans, as in a slice.
+    """A sentence with two marked entities, for `RelationKernel`.
 
-    Each entity is compared as one token. By default that is a placeholder, which always matches;
-    `entities` gives the two tokens to use instead, such as their types.
+    Parameters
+    ----------
+    tokens : sequence
+        The sentence's tokens. Each is a word, or a tuple of features such as (word, lemma, tag).
+    first_span, second_span : (int, int)
+        Each entity's start and stop among the tokens, as in a slice. They cannot be empty or overlap,
+        and either may come earlier.
+    entities : (token, token), optional
+        Each entity is compared as one token, and these are the two to use, such as their types. By
+        default each is a placeholder, which always matches.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> relation = kelpy.Relation(["Ada", "was", "born", "in", "London"], (0, 1), (4, 5), ("PER", "LOC"))
+    >>> relation.tokens[slice(*relation.second_span)]
+    ('London',)
     """
 
-    tokens: Sequence[Any]
+    tokens: Sequence[Hashable | list[Hashable]]
     first_span: tuple[int, int]
     second_span: tuple[int, int]
-    entities: tuple[Any, Any] | None = None
+    entities: tuple[Hashable, Hashable] | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.tokens, str):
-            raise TypeError("tokens must be a list of tokens; for marked-up text, use Relation.parse")
+            raise InvalidTypeError("tokens must be a list of tokens; for marked-up text, use Relation.parse")
         tokens = tuple(tuple(token) if isinstance(token, list) else token for token in self.tokens)
+        first_span = _checked_span("first_span", self.first_span, len(tokens))
+        second_span = _checked_span("second_span", self.second_span, len(tokens))
+        _refuse_overlap(*sorted([first_span, second_span]))
+        # The class is frozen, so the checked forms are put in past its guard.
         object.__setattr__(self, "tokens", tokens)
-        for name in ("first_span", "second_span"):
-            span = tuple(map(operator.index, getattr(self, name)))
-            if len(span) != 2 or not 0 <= span[0] < span[1] <= len(tokens):
-                raise ValueError(
-                    f"{name} must be (start, stop) with 0 <= start < stop <= {len(tokens)}: {span}"
-                )
-            object.__setattr__(self, name, span)
-        earlier, later = sorted([self.first_span, self.second_span])
-        if earlier[1] > later[0]:
-            raise ValueError(f"the spans {earlier} and {later} overlap")
+        object.__setattr__(self, "first_span", first_span)
+        object.__setattr__(self, "second_span", second_span)
         if self.entities is not None:
             if isinstance(self.entities, str) or len(self.entities) != 2:
-                raise ValueError("entities must be two tokens")
+                raise InvalidValueError("entities must be two tokens")
             object.__setattr__(self, "entities", tuple(self.entities))
 
     @classmethod
     def parse(cls, text: str) -> Relation:
-        """Read ``The <e1>fire</e1> came from a <e2>spark</e2>``, as words and punctuation marks."""
+        """Read a sentence whose entities are marked as in SemEval-2010 task 8.
+
+        Parameters
+        ----------
+        text : str
+            The sentence, with one ``<e1>...</e1>`` and one ``<e2>...</e2>``.
+
+        Returns
+        -------
+        Relation
+            Its tokens are the words and the single punctuation marks.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> relation = kelpy.Relation.parse("The <e1>fire</e1> came from a <e2>spark</e2>.")
+        >>> relation.tokens
+        ('The', 'fire', 'came', 'from', 'a', 'spark', '.')
+        >>> relation.first_span, relation.second_span
+        ((1, 2), (5, 6))
+        """
         tokens: list[str] = []
         places: dict[str, list[int]] = {tag: [] for tag in _TAGS}
         for token in _TOKEN.findall(text):
@@ -57,9 +91,28 @@ class Relation:
                 tokens.append(token)
         for tag, found in places.items():
             if len(found) != 1:
-                raise ValueError(f"the text must have one {tag}, but has {len(found)}")
-        start1, stop1, start2, stop2 = (places[tag][0] for tag in _TAGS)
-        return cls(tokens, (start1, stop1), (start2, stop2))
+                raise InvalidValueError(f"the text must have one {tag}, but has {len(found)}")
+        place = {tag: found[0] for tag, found in places.items()}
+        return cls(tokens, (place["<e1>"], place["</e1>"]), (place["<e2>"], place["</e2>"]))
+
+
+def _checked_span(name: str, span: Iterable[int], n_tokens: int) -> tuple[int, int]:
+    try:
+        bounds = tuple(map(operator.index, span))
+    except TypeError:
+        raise InvalidTypeError(f"{name} must be (start, stop), as whole numbers, not {span!r}") from None
+    if len(bounds) == 2:
+        start, stop = bounds
+        if 0 <= start < stop <= n_tokens:
+            return start, stop
+    raise InvalidValueError(f"{name} must be (start, stop) with 0 <= start < stop <= {n_tokens}: {bounds}")
+
+
+def _refuse_overlap(earlier: tuple[int, int], later: tuple[int, int]) -> None:
+    _, earlier_stop = earlier
+    later_start, _ = later
+    if earlier_stop > later_start:
+        raise InvalidValueError(f"the spans {earlier} and {later} overlap")
 
 
 class Segments(NamedTuple):
@@ -74,16 +127,16 @@ class Segments(NamedTuple):
 
 def segments_of(relation: Relation) -> Segments:
     spans = [relation.first_span, relation.second_span]
-    entities = list(relation.entities or ("<entity>", "<entity>"))
-    if spans[0] > spans[1]:
+    entities = list(relation.entities or (_PLACEHOLDER, _PLACEHOLDER))
+    if relation.first_span > relation.second_span:
         spans.reverse()
         entities.reverse()
     (earlier_start, earlier_stop), (later_start, later_stop) = spans
-    tokens = relation.tokens
+    earlier_entity, later_entity = entities
     return Segments(
-        fore=tokens[:earlier_start],
-        earlier_entity=entities[0],
-        between=tokens[earlier_stop:later_start],
-        later_entity=entities[1],
-        after=tokens[later_stop:],
+        fore=relation.tokens[:earlier_start],
+        earlier_entity=earlier_entity,
+        between=relation.tokens[earlier_stop:later_start],
+        later_entity=later_entity,
+        after=relation.tokens[later_stop:],
     )

@@ -6,23 +6,48 @@ import ast
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Self, TypeAlias
 
 from kelpy._core.parsers import brackets
+from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy.structures import tree_sources
+from kelpy.structures.foreign import NltkTree
 
-# Labels and arities (the bytes of an int32 array), children before parents.
-Flat = tuple[tuple[str, ...], bytes]
+_TOO_MANY_NODES = 2**30
+_LONGEST_REPR = 400  # characters of brackets
 
+# Python takes U+001C to U+001F for spaces, but the parser does not.
 _NEEDS_ESCAPE = re.compile(r"[()\\]|[^\S\x1c-\x1f]")
+
+# A tree's labels and arities (the bytes of an int32 array), children before parents. It is a plain tuple,
+# to be unpacked, since a named one makes parsing small trees about 5% slower.
+Flat: TypeAlias = tuple[tuple[str, ...], bytes]
 
 
 class Tree:
-    """An immutable tree. A child may be given as a bare label, which makes a leaf.
+    """An immutable, ordered, labelled tree.
 
-    >>> Tree("NP", [Tree("D", ["a"]), Tree("N", ["cat"])]) == Tree.parse("(NP (D a) (N cat))")
-    True
+    Trees with the same labels and shape are equal, and can be keys. ``str(tree)`` gives brackets that
+    `parse` reads back, and a notebook draws the tree.
+
+    Parameters
+    ----------
+    label : str or number
+        The root's label. It is kept as text, and cannot be empty.
+    children : iterable, optional
+        The root's children, in order. Each is a tree, or a bare label, which makes a leaf.
+
+    Examples
+    --------
+    >>> from kelpy import Tree
+    >>> tree = Tree("NP", [Tree("D", ["a"]), Tree("N", ["cat"])])
+    >>> print(tree)
+    (NP (D a) (N cat))
+    >>> tree.n_nodes, tree.children[1].label
+    (5, 'N')
     """
+
+    __module__ = "kelpy"  # the name that pickles keep
 
     # A tree is born flat (from a parser) or nested (from its children), and makes the other form on demand.
     __slots__ = ("_children", "_flat", "_label", "_n_nodes")
@@ -33,88 +58,180 @@ class Tree:
 
     def __init__(self, label: object, children: Iterable[Tree | str | int] = ()) -> None:
         if isinstance(children, str | Tree):
-            raise TypeError("children must be a list of trees or labels; put a single child in a list")
-        self._label, self._flat = tree_sources.label_text(label), None
+            raise InvalidTypeError("children must be a list of trees or labels; put a single child in a list")
+        self._label = tree_sources.label_text(label)
+        self._flat = None
         self._children = tuple(child if isinstance(child, Tree) else _child(child) for child in children)
         self._n_nodes = 1 + sum(child._n_nodes for child in self._children)
-        if self._n_nodes >= 2**30:
-            raise ValueError("a tree cannot have 2**30 nodes")
+        if self._n_nodes >= _TOO_MANY_NODES:
+            raise InvalidValueError("a tree cannot have 2**30 nodes")
 
     @classmethod
     def parse(cls, text: str) -> Tree:
-        """Read one bracketed tree, such as ``(NP (D a) (N cat))``."""
+        r"""Read one bracketed tree.
+
+        Parameters
+        ----------
+        text : str
+            The tree, on any number of lines. An outer bracket without a label is dropped if it has one
+            child, and is ROOT if it has several. A backslash makes a bracket or a space part of a label.
+
+        Returns
+        -------
+        Tree
+            The tree.
+
+        Examples
+        --------
+        >>> from kelpy import Tree
+        >>> Tree.parse("( (NP (D a) (N (cat))) )")
+        Tree.parse('(NP (D a) (N cat))')
+        >>> Tree.parse(r"(UH :\))").children[0].label
+        ':)'
+        """
         try:
             found = brackets.parse(text)
         except brackets.BracketError as error:
-            cause, line = error.args
-            raise ValueError(f"not a bracketed tree: {cause}{f', on line {line}' * (line > 1)}") from None
+            where = f", on line {error.line}" if error.line > 1 else ""
+            raise InvalidValueError(f"not a bracketed tree: {error.cause}{where}") from None
         if len(found) != 1:
-            raise ValueError(f"expected one bracketed tree, but the text has {len(found)}")
+            raise InvalidValueError(f"expected one bracketed tree, but the text has {len(found)}")
         return from_flat(*found[0])
 
     @classmethod
-    def from_nltk(cls, tree: Any) -> Tree:
-        """Convert an ``nltk.Tree``."""
+    def from_nltk(cls, tree: NltkTree) -> Tree:
+        """Convert a tree of NLTK's. The tree kernels do so by themselves.
+
+        Parameters
+        ----------
+        tree : nltk.Tree
+            The tree. A leaf that is a (word, tag) tuple becomes ``word/tag``.
+
+        Returns
+        -------
+        Tree
+            The same labels, as text, in the same shape.
+
+        Examples
+        --------
+        >>> import kelpy, nltk
+        >>> kelpy.Tree.from_nltk(nltk.Tree("NP", [("a", "DT"), ("cat", "NN")]))
+        Tree.parse('(NP a/DT cat/NN)')
+        """
         return from_lists(*tree_sources.flatten_nltk(tree))
 
     @classmethod
     def from_ast(cls, node: ast.AST, *, identifiers: bool = True, constants: bool = True) -> Tree:
-        """Convert Python syntax. Nodes are labelled by type; identifiers and constants become leaves."""
+        """Convert Python syntax. Each node is labelled by its type.
+
+        Parameters
+        ----------
+        node : ast.AST
+            A module, a function or any other node.
+        identifiers : bool, default=True
+            Whether the names of variables, attributes and functions become leaves. Without them, code
+            that was only renamed gives an equal tree.
+        constants : bool, default=True
+            Whether the values of literals become leaves.
+
+        Returns
+        -------
+        Tree
+            The syntax, without positions and without the marks of loading or storing.
+
+        Examples
+        --------
+        >>> import ast, kelpy
+        >>> node = ast.parse("x + 1", mode="eval").body
+        >>> print(kelpy.Tree.from_ast(node))
+        (BinOp (Name x) Add (Constant 1))
+        >>> print(kelpy.Tree.from_ast(node, identifiers=False))
+        (BinOp Name Add (Constant 1))
+        """
         return from_lists(*tree_sources.flatten_ast(node, identifiers, constants))
 
     @property
     def label(self) -> str:
+        """The root's label."""
         return self._label
 
     @property
     def children(self) -> tuple[Tree, ...]:
+        """The root's subtrees, in order. A leaf has none."""
         if self._children is None:
-            self._children = _nest(*self._flatten())
+            self._children = _nested_children(self)
         return self._children
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes, with the root and the leaves."""
         return self._n_nodes
 
     def subtrees(self) -> Iterator[Tree]:
-        """Every node's subtree, children before parents. `explain` numbers nodes in this order."""
-        order, stack = [], [self]
+        """Go through every node's subtree.
+
+        Returns
+        -------
+        iterator of Tree
+            Children come before their parents. A kernel's `explain` numbers the nodes in this order.
+
+        Examples
+        --------
+        >>> from kelpy import Tree
+        >>> [node.label for node in Tree.parse("(NP (D a) (N cat))").subtrees()]
+        ['a', 'D', 'cat', 'N', 'NP']
+        """
+        parents_first = []
+        stack = [self]
         while stack:
-            order.append(stack.pop())
-            stack.extend(order[-1].children)
-        return reversed(order)
+            node = stack.pop()
+            parents_first.append(node)
+            stack.extend(node.children)
+        return reversed(parents_first)
 
     def _flatten(self) -> Flat:
         if self._flat is None:
             nodes = list(self.subtrees())
+            labels = tuple(node._label for node in nodes)
             arities = array("i", [len(node.children) for node in nodes])
-            self._flat = tuple(node._label for node in nodes), arities.tobytes()
+            self._flat = (labels, arities.tobytes())
         return self._flat
+
+    def _set_flat(self, flat: Flat) -> None:
+        labels, _ = flat
+        self._flat = flat
+        self._children = None
+        self._label = labels[-1]
+        self._n_nodes = len(labels)
 
     def _pieces(self) -> Iterator[str]:
         """The bracketed text, from the start, so that a caller can stop early."""
-        stack: list[Tree | None] = [self]
+        stack: list[Tree | None] = [self]  # None stands for a closing bracket
         while stack:
             node = stack.pop()
             if node is None:
                 yield ")"
                 continue
             label = _NEEDS_ESCAPE.sub(r"\\\g<0>", node._label)
-            if node is self or node.children:
-                yield f"({label}" if node is self else f" ({label}"
-                stack += [None, *reversed(node.children)]
+            if node is self:
+                yield f"({label}"
+            elif node.children:
+                yield f" ({label}"
             else:
                 yield f" {label}"
+                continue
+            stack.append(None)
+            stack.extend(reversed(node.children))
 
-    def __str__(self) -> str:
-        return "".join(self._copy()._pieces())
-
-    def _copy(self) -> Tree:
-        """A twin to walk, so that a flat tree does not keep the much larger nested form."""
+    def _twin_to_walk(self) -> Tree:
+        """Walking a flat tree would leave it holding the much larger nested form."""
         return self if self._children is not None else from_flat(*self._flatten())
 
+    def __str__(self) -> str:
+        return "".join(self._twin_to_walk()._pieces())
+
     def __repr__(self) -> str:
-        return f"Tree.parse({abridged(self._copy(), 400)!r})"
+        return f"Tree.parse({abridged(self._twin_to_walk(), _LONGEST_REPR)!r})"
 
     def _repr_svg_(self) -> str | None:
         from kelpy.structures.tree_drawing import tree_svg
@@ -122,22 +239,41 @@ class Tree:
         return tree_svg(*self._flatten())
 
     def __eq__(self, other: object) -> bool:
-        return self._flatten() == other._flatten() if isinstance(other, Tree) else NotImplemented
+        if not isinstance(other, Tree):
+            return NotImplemented
+        return self._flatten() == other._flatten()
 
     def __hash__(self) -> int:
         return hash(self._flatten())
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return from_flat, self._flatten()
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        return self
+
+    def __getstate__(self) -> Flat:
+        """The flat form, since pickling the nested one would recurse as deep as the tree."""
+        return self._flatten()
+
+    def __setstate__(self, state: Flat) -> None:
+        self._set_flat(state)
 
 
 def flat_form(tree: Tree) -> Flat:
     return tree._flatten()
 
 
+def flat_nodes(tree: Tree) -> Iterator[tuple[str, int]]:
+    """Each node's label and arity, children before parents."""
+    labels, arities = tree._flatten()
+    return zip(labels, memoryview(arities).cast("i"), strict=True)
+
+
 def from_flat(labels: tuple[str, ...], arities: bytes) -> Tree:
+    """The pickles of release 1 name this function, so it keeps its name, module and parameters."""
     tree = Tree.__new__(Tree)
-    tree._flat, tree._children, tree._label, tree._n_nodes = (labels, arities), None, labels[-1], len(labels)
+    tree._set_flat((labels, arities))
     return tree
 
 
@@ -146,11 +282,12 @@ def from_lists(labels: Sequence[str], arities: Sequence[int]) -> Tree:
 
 
 def abridged(tree: Tree, width: int) -> str:
+    """The brackets, cut to at most `width` characters."""
     text = ""
     for piece in tree._pieces():
         text += piece
         if len(text) > width:
-            return text[: width - 3] + "..."
+            return text[: width - len("...")] + "..."
     return text
 
 
@@ -158,7 +295,7 @@ def is_tree(sample: object) -> bool:
     return isinstance(sample, Tree | ast.AST) or tree_sources.is_nltk(sample)
 
 
-def as_tree(sample: Any) -> Tree:
+def as_tree(sample: object) -> Tree:
     if isinstance(sample, Tree):
         return sample
     if isinstance(sample, str):
@@ -166,8 +303,8 @@ def as_tree(sample: Any) -> Tree:
     if isinstance(sample, ast.AST):
         return Tree.from_ast(sample)
     if tree_sources.is_nltk(sample):
-        return Tree.from_nltk(sample)
-    raise TypeError(
+        return from_lists(*tree_sources.flatten_nltk(sample))
+    raise InvalidTypeError(
         f"expected a tree (a Tree, a bracket string, an nltk.Tree or an ast.AST), not {type(sample).__name__}"
     )
 
@@ -176,15 +313,19 @@ def _child(child: object) -> Tree:
     return as_tree(child) if is_tree(child) else Tree(child)
 
 
-def _nest(labels: tuple[str, ...], arities: bytes) -> tuple[Tree, ...]:
+def _nested_children(tree: Tree) -> tuple[Tree, ...]:
     """The root's children."""
-    stack: list[Tree] = []
-    for label, arity in zip(labels[:-1], memoryview(arities).cast("i"), strict=False):
+    orphans: list[Tree] = []  # the subtrees whose parent is still to come
+    for label, arity in flat_nodes(tree):
         node = Tree.__new__(Tree)
-        node._label, node._flat, node._children, node._n_nodes = label, None, (), 1
+        node._label = label
+        node._flat = None
+        node._children = ()
+        node._n_nodes = 1
         if arity:
-            node._children = tuple(stack[-arity:])
+            node._children = tuple(orphans[-arity:])
             node._n_nodes += sum([child._n_nodes for child in node._children])
-            del stack[-arity:]
-        stack.append(node)
-    return tuple(stack)
+            del orphans[-arity:]
+        orphans.append(node)
+    [root] = orphans
+    return root.children

@@ -1,0 +1,117 @@
+"""Checks what a graph is made from, and brings it into arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kelpy import _checks
+from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
+from kelpy._memory import require_memory
+from kelpy._types import Indices, Vector
+from kelpy.structures.foreign import SparseMatrix
+
+UNLABELLED = ""
+
+_TOO_MANY_NODES = 2**30
+_BYTES_A_NODE = 20
+_WITHIN_INT64 = 9e18
+
+
+def checked_ends(edges: Any) -> Indices:
+    """The two nodes of each edge."""
+    expected = "edges must be pairs of node numbers from 0 (for named nodes, use Graph.from_networkx)"
+    try:
+        ends = np.asarray(edges if isinstance(edges, np.ndarray) else list(edges))
+    except (TypeError, ValueError):
+        raise InvalidValueError(expected) from None
+    if ends.size == 0:
+        return np.empty((0, 2), np.int64)
+    if ends.shape[1:] != (2,) or not _are_whole(ends):
+        raise InvalidValueError(expected)
+    return ends.astype(np.int64, copy=False)
+
+
+def _are_whole(numbers: NDArray[Any]) -> bool:
+    if numbers.dtype.kind == "f":
+        return bool(((np.abs(numbers) <= _WITHIN_INT64) & (np.floor(numbers) == numbers)).all())
+    return numbers.dtype.kind in "iu"
+
+
+def checked_node_labels(
+    labels: Iterable[object] | None, n_nodes: int | None, ends: Indices
+) -> tuple[str, ...]:
+    """A label for each node, of which there must be enough for the edges."""
+    texts = None if labels is None else _texts(labels)
+    lowest = int(ends.min(initial=0))
+    highest = int(ends.max(initial=-1))
+    if n_nodes is not None:
+        n_nodes = _checks.whole("n_nodes", n_nodes, 0)
+    elif texts is not None:
+        n_nodes = len(texts)
+    else:
+        n_nodes = highest + 1
+    if texts is not None and len(texts) != n_nodes:
+        raise InvalidValueError(f"node_labels has {len(texts)} labels, but n_nodes is {n_nodes}")
+    if lowest < 0 or highest >= n_nodes:
+        is_outside = ((ends < 0) | (ends >= n_nodes)).any(axis=1)
+        edge = tuple(ends[is_outside.argmax()].tolist())
+        cause = f"names a node that does not exist: there are {n_nodes}, numbered from 0"
+        raise InvalidValueError(f"edge {edge} {cause}")
+    if n_nodes >= _TOO_MANY_NODES:
+        raise InvalidValueError(f"a graph cannot have {n_nodes:,} nodes: number them 0, 1, 2, ...")
+    require_memory(_BYTES_A_NODE * n_nodes, f"a graph of {n_nodes:,} nodes", "number its nodes 0, 1, 2, ...")
+    return (UNLABELLED,) * n_nodes if texts is None else texts
+
+
+def checked_edge_labels(labels: Iterable[object], ends: Indices) -> NDArray[np.object_]:
+    texts = np.array(_texts(labels), object)
+    _require_one_for_each_edge("edge_labels", texts, ends)
+    return texts
+
+
+def checked_weights(weights: ArrayLike, ends: Indices) -> Vector:
+    try:
+        values = np.asarray(weights, np.float64)
+    except (TypeError, ValueError) as error:
+        raise input_error_for(error, "weights must be a list of numbers") from None
+    _require_one_for_each_edge("weights", values, ends)
+    is_good = np.isfinite(values) & (values > 0)
+    if not is_good.all():
+        bad = is_good.argmin()
+        edge = tuple(ends[bad].tolist())
+        raise InvalidValueError(f"weights must be positive and finite, but edge {edge} has {values[bad]}")
+    return values
+
+
+def _require_one_for_each_edge(name: str, values: NDArray[Any], ends: Indices) -> None:
+    if values.shape != (len(ends),):
+        raise InvalidValueError(f"{name} must have one item for each of the {len(ends)} edges")
+
+
+def _texts(labels: Iterable[object]) -> tuple[str, ...]:
+    if isinstance(labels, Mapping | set):
+        raise InvalidTypeError(f"labels must be a list, in order, not a {type(labels).__name__}")
+    return tuple([UNLABELLED if label is None else str(label) for label in labels])
+
+
+def adjacency_edges(matrix: SparseMatrix) -> tuple[Indices, Vector]:
+    """The row and column of each entry that is not zero, and those entries."""
+    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InvalidValueError(f"an adjacency matrix must be square, not {matrix.shape}")
+    entries = matrix.tocoo(copy=True)
+    entries.sum_duplicates()
+    entries.eliminate_zeros()
+    return np.column_stack([entries.row, entries.col]), entries.data
+
+
+def attribute_values(
+    items: Sequence[Mapping[str, Any]], name: str | None, what: str, default: object
+) -> list[Any] | None:
+    """One attribute of networkx's nodes or edges. Only the default, "label", may be absent from them all."""
+    if name is not None and any(name in attributes for attributes in items):
+        return [attributes.get(name, default) for attributes in items]
+    if items and name not in (None, "label"):
+        raise InvalidValueError(f"no {what} has the attribute {name!r}")
+    return None
