@@ -1,19 +1,19 @@
-"""`kelpy.read`, which tells a file's format from its content."""
+"""`kelpy.read`, which hands a file to the reader of its format."""
 
 import inspect
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from kelpy._errors import suggestion
-from kelpy._files.text import read_text
+from kelpy._errors import FormatError, InvalidTypeError, InvalidValueError, suggestion
+from kelpy._files.text import quoted, read_text
 from kelpy._types import PathLike
-from kelpy.io.formats import brackets, conllu, fasta, gspan, klp, libsvm, semeval, svmlight_tk, tu
+from kelpy.io import recognition
+from kelpy.io.formats import brackets, conllu, fasta, gspan, klp, libsvm, semeval, svmlight_tk, tu, tu_files
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 
-READERS: dict[str, Callable[..., Dataset]] = {
+READERS: dict[str, Callable[..., Dataset[Any]]] = {
     "klp": klp.read,
     "svmlight-tk": svmlight_tk.read,
     "brackets": brackets.read,
@@ -25,62 +25,96 @@ READERS: dict[str, Callable[..., Dataset]] = {
     "libsvm": libsvm.read,
 }
 
-# How each format's first line starts. KeLP's and SVM-light-TK's are told by their tags.
-_OPENINGS = {
-    "brackets": r"\(|\*x\*",
-    "conllu": r"[0-9]+(?:[-.][0-9]+)?(?:\t[^\t]*){7}|1(?:-[0-9]+)?(?: +[^\s:]+){2}(?: +\S+){7}$",
-    "gspan": r"(?i)t(?:\s*#|\s+[0-9]+$|$)",
-    "fasta": r"[>;]",
-    "semeval": r"(?i)[0-9]+\s+.*<e[12]>",
-    "libsvm": r"(?i)(?:\S+\s+)?(?:qid|[0-9]+):\S|[-+.0-9e]+$",
-}
-_KELP_ONLY = re.compile(r"\|B[A-Z]+:|\|B(?:DV|SQ|G)\||\|<\|", re.IGNORECASE)
-
 
 def read(
-    path: PathLike, format: str | None = None, *, encoding: str | None = None, **options: Any
-) -> Dataset:
-    """Read a file of samples, packed or not. The format is told from the content, unless given.
+    path: PathLike, format: str | None = None, *, encoding: str | None = None, **options: object
+) -> Dataset[Any]:
+    """Read a file of samples.
 
-    `format` is "klp", "svmlight-tk", "brackets", "conllu", "tu", "gspan", "fasta", "semeval" or "libsvm".
-    Brackets take the options `keep_traces` and `keep_function_tags`, both True. CoNLL-U takes
-    `keep_punctuation` (False) and `lowercase` (True). A malformed file raises `FormatError`.
+    Parameters
+    ----------
+    path : str or path
+        The file, which may be packed with gzip, bzip2 or xz, or be a zip of one file. For a TU graph
+        collection, it is the folder, the zip, or any one of the collection's files.
+    format : str, optional
+        "klp", "svmlight-tk", "brackets", "conllu", "tu", "gspan", "fasta", "semeval" or "libsvm".
+        By default it is told from the content, whatever the file's name.
+    encoding : str, optional
+        The text's encoding, which is UTF-8 by default. A byte order mark overrules it.
+    **options
+        The format's own options, under Other Parameters.
+
+    Returns
+    -------
+    Dataset
+        The samples and their labels, in the file's order.
+
+    Other Parameters
+    ----------------
+    keep_traces : bool, default=True
+        For brackets. False drops the ``-NONE-`` subtrees, and the nodes that held nothing else.
+    keep_function_tags : bool, default=True
+        For brackets. False makes ``NP-SBJ-1`` ``NP``.
+    keep_punctuation : bool, default=False
+        For CoNLL-U. True keeps the tokens whose universal tag is PUNCT.
+    lowercase : bool, default=True
+        For CoNLL-U. False keeps the lemmas' letter case.
+
+    Raises
+    ------
+    FormatError
+        If the file is malformed. It names the line and the cause.
+
+    Examples
+    --------
+    >>> import pathlib, kelpy
+    >>> line = "pet |BT:tree| (NP (D a) (N cat)) |ET| |BV:bow| cat:1 |EV|"
+    >>> _ = pathlib.Path("train.klp").write_text(line)
+    >>> train = kelpy.read("train.klp")
+    >>> train[0]
+    {'tree': Tree.parse('(NP (D a) (N cat))'), 'bow': {'cat': 1.0}}
+    >>> train.labels.tolist()
+    ['pet']
     """
     if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be the path of a file, not {type(path).__name__}")
-    if format is not None and (format := str(format).lower()) not in READERS:
-        raise ValueError(f"there is no format {format!r}: {suggestion(format, READERS)}")
-    if format == "tu" or (format is None and tu.is_collection(path)):
+        raise InvalidTypeError(f"path must be the path of a file, not {type(path).__name__}")
+    if format is not None:
+        format = _checked_format(format)
+    if format == "tu" or (format is None and tu_files.is_collection(path)):
         _check_options("tu", options)
         return tu.read(path, encoding)
+
     source = Source(os.fspath(path), read_text(path, encoding))
-    if (format := format or _recognize(source)) is None:
+    if format is None:
+        format = _recognized_format(source)
+    if format is None:
         return Dataset([])
     _check_options(format, options)
     return READERS[format](source, **options)
 
 
-def _check_options(format: str, options: dict[str, Any]) -> None:
+def _checked_format(format: object) -> str:
+    name = str(format).lower()
+    if name not in READERS:
+        raise InvalidValueError(f"there is no format {name!r}: {suggestion(name, READERS)}")
+    return name
+
+
+def _recognized_format(source: Source) -> str | None:
+    """The format's name, or None for a file with nothing in it."""
+    first = next(source.lines(klp.is_comment), None)
+    if first is None:
+        return None
+    number, line = first
+    if format := recognition.format_of(source, line):
+        return format
+    cause = f"{quoted(line)} starts no known format ({', '.join(READERS)}): to see why, pass its format"
+    raise FormatError(source.name, number, cause, option="format", example="klp")
+
+
+def _check_options(format: str, names: Iterable[str]) -> None:
     parameters = inspect.signature(READERS[format]).parameters.values()
     known = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
-    for name in options:
+    for name in names:
         if name not in known:
-            raise TypeError(f"the {format} format has no option {name!r}: {suggestion(name, known)}")
-
-
-def _recognize(source: Source) -> str | None:
-    """The format's name, or None for a file with nothing in it."""
-    for number, line in source.lines(klp.is_comment):
-        # A parse's comment may quote anything, and a header, a tree or a word may hold what looks like a tag.
-        named = next((name for name, opening in _OPENINGS.items() if re.match(opening, line[:100_000])), None)
-        tagged = klp.TAG.search(line) and not (named in ("brackets", "fasta") or line.count("\t") == 9)
-        if tagged or (named == "libsvm" and re.search(r"(?im)^[^#\n]*\|(BT|BV|EV)\|", source.text)):
-            is_tk = not _KELP_ONLY.search(source.text) and svmlight_tk.OWN_MARKS.search(source.text)
-            return "svmlight-tk" if is_tk else "klp"
-        if named:
-            return named
-        formats = ", ".join(READERS)
-        raise source.error(
-            number, f"{line[:40]!r} starts no known format ({formats}): pass format= to see why"
-        )
-    return None
+            raise InvalidTypeError(f"the {format} format has no option {name!r}: {suggestion(name, known)}")

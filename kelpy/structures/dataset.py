@@ -3,34 +3,66 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from types import EllipsisType
+from typing import Any, Generic, TypeAlias, TypeVar, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from kelpy._files.text import parse_number
+from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy._types import Vector
 from kelpy.structures.collection import as_list, as_samples
 from kelpy.structures.examples import named_part
+from kelpy.structures.labels import target_of
+
+Sample = TypeVar("Sample", covariant=True)
+Selection: TypeAlias = slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
 
 
-class Dataset:
-    """An immutable collection of samples. `labels` gives each sample a label, or a tuple of them."""
+class Dataset(Generic[Sample]):
+    """An immutable collection of samples, with their labels.
+
+    A position gives one sample. A slice, a list of positions or a mask gives a smaller `Dataset`, and ``+``
+    joins two. Every kernel takes one as its samples, and so do scikit-learn's splitters and searches.
+
+    Parameters
+    ----------
+    samples : collection
+        A list or any other ordered collection of samples. A matrix gives its rows, and a pandas frame
+        its rows as vectors if it holds only numbers, and otherwise as examples.
+    labels : iterable, optional
+        One label for each sample, or a tuple of them. Labels are kept as text.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> data = kelpy.Dataset(["GATTACA", "CCGTA", "TTAG"], ["gene", "noise", ("gene", "length:4")])
+    >>> data[0]
+    'GATTACA'
+    >>> data[data.labels == "gene"].all_labels
+    [('gene',), ('gene', 'length:4')]
+    """
 
     __slots__ = ("_labels", "_samples")
+    _samples: list[Sample]
+    _labels: list[tuple[str, ...]]
+
+    #: Always 1: NumPy and scikit-learn must not look inside the samples.
     ndim = 1
 
-    def __init__(self, samples: Iterable[Any], labels: Iterable[Any] | None = None) -> None:
+    def __init__(self, samples: Iterable[Sample], labels: Iterable[object] | None = None) -> None:
         self._samples = as_list(as_samples(samples, "samples"))
-        self._labels: list[tuple[str, ...]] = [()] * len(self._samples)
-        if labels is not None:
-            self._labels = [tuple(map(str, x)) if isinstance(x, tuple | list) else (str(x),) for x in labels]
+        if labels is None:
+            self._labels = [()] * len(self._samples)
+        else:
+            self._labels = [_label_texts(own) for own in labels]
         if len(self._labels) != len(self._samples):
-            raise ValueError(f"there are {len(self._samples)} samples, but {len(self._labels)} labels")
+            raise InvalidValueError(f"there are {len(self._samples)} samples, but {len(self._labels)} labels")
 
     @property
     def shape(self) -> tuple[int]:
+        """The number of samples, as the shape of an array with one axis."""
         return (len(self._samples),)
 
     @property
@@ -40,56 +72,88 @@ class Dataset:
 
     @property
     def all_labels(self) -> list[tuple[str, ...]]:
+        """All the labels of each sample."""
         return list(self._labels)
 
     @property
     def targets(self) -> Vector:
         """Each sample's first ``name:number`` label, or else its first label that is a number."""
-        return np.array([_target(position, labels) for position, labels in enumerate(self._labels)])
+        targets = []
+        for position, labels in enumerate(self._labels):
+            target = target_of(labels)
+            if target is None:
+                cause = f"has no regression target: its labels are {list(labels)}"
+                raise InvalidValueError(f"sample {position} {cause}")
+            targets.append(target)
+        return np.array(targets)
 
-    def column(self, name: str) -> Dataset:
-        """One representation of every example, with the same labels."""
-        return Dataset([named_part(x, name, position) for position, x in enumerate(self)], self._labels)
+    def column(self, name: str) -> Dataset[Any]:
+        """Take one representation out of every example.
+
+        Parameters
+        ----------
+        name : str
+            The representation's name, which every example must have.
+
+        Returns
+        -------
+        Dataset
+            Those structures, with the same labels.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> data = kelpy.Dataset([{"dna": "GAT", "tree": "(a b)"}, {"dna": "TTA", "tree": "(a c)"}])
+        >>> list(data.column("dna"))
+        ['GAT', 'TTA']
+        """
+        parts = [named_part(sample, name, position) for position, sample in enumerate(self)]
+        return Dataset(parts, self._labels)
 
     def __len__(self) -> int:
         return len(self._samples)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Sample]:
         return iter(self._samples)
 
-    def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
-            key = key[0]
+    @overload
+    def __getitem__(self, key: int | np.integer) -> Sample: ...
+    @overload
+    def __getitem__(self, key: Selection | tuple[Selection, EllipsisType]) -> Dataset[Sample]: ...
+    def __getitem__(self, key: Any) -> Sample | Dataset[Sample]:
+        if isinstance(key, tuple) and len(key) == 2 and key[-1] is Ellipsis:
+            key, _ = key  # scikit-learn writes X[rows, ...]
         if isinstance(key, int | np.integer):
             return self._samples[operator.index(key)]
         if isinstance(key, str):
-            raise TypeError(f"index a Dataset by position; for a representation, use column({key!r})")
-        chosen = np.arange(len(self))[key].tolist()
-        return Dataset([self._samples[k] for k in chosen], [self._labels[k] for k in chosen])
+            raise InvalidTypeError(f"index a Dataset by position; for a representation, use column({key!r})")
+        positions = np.arange(len(self))[key].tolist()
+        samples = [self._samples[position] for position in positions]
+        labels = [self._labels[position] for position in positions]
+        return Dataset(samples, labels)
 
-    def __add__(self, other: Dataset) -> Dataset:
+    def __add__(self, other: Dataset[Sample]) -> Dataset[Sample]:
         if not isinstance(other, Dataset):
             return NotImplemented
         return Dataset(self._samples + other._samples, self._labels + other._labels)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.fromiter(self._samples, object, len(self)).astype(dtype or object, copy=False)
 
     def __repr__(self) -> str:
-        first = self._samples[0] if self._samples else ()
-        content = f"examples with {', '.join(map(str, first))}" if _is_example(first) else "samples"
-        return f"<Dataset: {len(self):,} {content}>"
+        if self._samples and (names := _representation_names(self._samples[0])):
+            return f"<Dataset: {len(self):,} examples with {', '.join(names)}>"
+        return f"<Dataset: {len(self):,} samples>"
 
 
-def _is_example(sample: Any) -> Any:
-    return isinstance(sample, dict) and not all(isinstance(value, float) for value in sample.values())
+def _label_texts(labels: object) -> tuple[str, ...]:
+    if isinstance(labels, tuple | list):
+        return tuple(map(str, labels))
+    return (str(labels),)
 
 
-def _target(position: int, labels: tuple[str, ...]) -> float:
-    named = [label.rpartition(":")[2] for label in labels if ":" in label and not label.startswith("qid:")]
-    for text in (*named, *labels):
-        try:
-            return parse_number(text)
-        except ValueError:
-            continue
-    raise ValueError(f"sample {position} has no regression target: its labels are {list(labels)}")
+def _representation_names(sample: object) -> list[str]:
+    """An example's names. A dict of floats is a vector, and has none."""
+    if isinstance(sample, dict) and not all(isinstance(value, float) for value in sample.values()):
+        return [str(name) for name in sample]
+    return []

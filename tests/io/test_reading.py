@@ -10,6 +10,7 @@ from saved_files import SAVED_AS, zipped
 
 import kelpy
 from kelpy import Graph, Relation, Tree
+from kelpy._files import archives
 from kelpy._files import text as text_files
 from kelpy.storage.fingerprint import fingerprint
 from kelpy.structures.examples import Text
@@ -143,7 +144,7 @@ def test_an_archive_that_is_cut_short(write, packing):
 def test_the_limits_on_lines_and_unpacking(write, monkeypatch):
     monkeypatch.setattr(text_files, "_CHUNK", 64)
     monkeypatch.setattr(text_files, "MAX_LINE", 100)
-    monkeypatch.setattr(text_files, "UNPACKED_ALLOWANCE", 1000)
+    monkeypatch.setattr(archives, "UNPACKED_ALLOWANCE", 1000)
     assert len(kelpy.read(write(f"(a)\n({'b' * 98})\n" * 9))) == 18
     with pytest.raises(kelpy.FormatError, match="line 2: the line is longer than the limit"):
         kelpy.read(write(f"(a)\n({'b' * 99})\n"))

@@ -3,76 +3,104 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kelpy import _checks
-from kelpy.io.source import Source, parse_whole
+from kelpy._errors import InvalidValueError
+from kelpy._files.text import quoted
+from kelpy.io.fields import parse_whole
+from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
-from kelpy.structures.dependencies import HeadError, Token, dependency_example
+from kelpy.structures.dependencies import HeadError, ParsedExample, Token, dependency_example
 
-_METADATA = re.compile(r"#\s*(sent_id|label)\s*=\s*(.*)", re.IGNORECASE)
+_METADATA = re.compile(r"#\s*(?P<key>sent_id|label)\s*=\s*(?P<value>.*)", re.IGNORECASE)
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+-[0-9]+|[0-9]+\.[1-9][0-9]*")
+_NO_VALUE = "_"
+
+
+class _Row(NamedTuple):
+    """A token's line, under the format's own names for the columns."""
+
+    id: str
+    form: str
+    lemma: str
+    upos: str
+    xpos: str
+    feats: str
+    head: str
+    deprel: str
+    deps: str
+    misc: str
 
 
 @dataclass
 class _Sentence:
     metadata: dict[str, str]
     tokens: list[Token] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # of each token
 
 
-def read(source: Source, *, keep_punctuation: bool = False, lowercase: bool = True) -> Dataset:
-    options = _checks.flag("keep_punctuation", keep_punctuation), _checks.flag("lowercase", lowercase)
-    samples, labels = [], []
-    for place, sentence in enumerate(_sentences(source), 1):
+def read(source: Source, *, keep_punctuation: bool = False, lowercase: bool = True) -> Dataset[ParsedExample]:
+    keep_punctuation = _checks.flag("keep_punctuation", keep_punctuation)
+    lowercase = _checks.flag("lowercase", lowercase)
+    samples = []
+    labels = []
+    for serial, sentence in enumerate(_sentences(source), 1):
         try:
-            samples.append(dependency_example(sentence.tokens, *options))
+            samples.append(dependency_example(sentence.tokens, keep_punctuation, lowercase))
         except HeadError as error:
-            token, cause = error.args
-            name = sentence.metadata.get("sent_id", place)
-            raise source.error(sentence.lines[token], f"in sentence {name}, {cause}") from None
-        labels.append((sentence.metadata["label"],) if "label" in sentence.metadata else ())
+            name = sentence.metadata.get("sent_id", serial)
+            raise source.error(sentence.lines[error.place], f"in sentence {name}, {error.cause}") from None
+        label = sentence.metadata.get("label")
+        labels.append(() if label is None else (label,))
     return Dataset(samples, labels)
 
 
 def _sentences(source: Source) -> Iterator[_Sentence]:
     """A sentence starts at the id 1, so that blank lines, too many or too few, change nothing."""
-    sentence, metadata = None, dict[str, str]()
-    for number, line in source.lines(None):
-        if line[0] == "#":
+    sentence = None
+    metadata: dict[str, str] = {}  # of the sentence to come
+    for number, line in source.lines(is_comment=None):
+        if line.startswith("#"):
             if found := _METADATA.fullmatch(line):
-                metadata[found[1].lower()] = found[2]
+                metadata[found["key"].lower()] = found["value"]
             continue
-        columns = line.split("\t") if "\t" in line else line.split()
         with source.at(number):
-            if len(columns) != 10:
-                raise ValueError(f"expected 10 columns between tabs, but found {len(columns)}")
-            if _RANGE_OR_EMPTY_NODE.fullmatch(columns[0].strip()):
+            row = _split(line)
+            if _RANGE_OR_EMPTY_NODE.fullmatch(row.id):
                 continue
-            position = parse_whole(columns[0], "an id")
-            if position == 1:
-                if sentence:
+            token_id = parse_whole(row.id, "an id")
+            if token_id == 1:
+                if sentence is not None:
                     yield sentence
-                sentence, metadata = _Sentence(metadata), {}
-            if sentence is None or position != len(sentence.tokens) + 1:
-                raise ValueError(f"the id {position} is out of order: ids count from 1 in each sentence")
-            sentence.tokens.append(_token(columns))
+                sentence = _Sentence(metadata)
+                metadata = {}
+            if sentence is None or token_id != len(sentence.tokens) + 1:
+                raise InvalidValueError(
+                    f"the id {token_id} is out of order: ids count from 1 in each sentence"
+                )
+            sentence.tokens.append(_token(row))
             sentence.lines.append(number)
-    if sentence:
+    if sentence is not None:
         yield sentence
 
 
-def _token(columns: list[str]) -> Token:
-    if not all(columns[1:8]):
-        raise ValueError("a column is empty: write _ where there is no value")
-    _, form, lemma, universal_tag, tag, _, head, relation = (text.strip() or text for text in columns[:8])
-    if head == "_":
-        raise ValueError(f"{form[:40]!r} has no head: the file needs a dependency parse")
-    universal_tag = universal_tag.upper()
-    return Token(
-        form,
-        form if lemma == "_" else lemma,
-        universal_tag,
-        universal_tag if tag == "_" else tag,
-        parse_whole(head, "a head") - 1,
-        relation,
-    )
+def _split(line: str) -> _Row:
+    columns = line.split("\t") if "\t" in line else line.split()
+    if len(columns) != len(_Row._fields):
+        raise InvalidValueError(
+            f"expected {len(_Row._fields)} columns between tabs, but found {len(columns)}"
+        )
+    return _Row._make([text.strip() or text for text in columns])  # a word may be nothing but a space
+
+
+def _token(row: _Row) -> Token:
+    if "" in (row.form, row.lemma, row.upos, row.xpos, row.feats, row.head, row.deprel):
+        raise InvalidValueError("a column is empty: write _ where there is no value")
+    if row.head == _NO_VALUE:
+        raise InvalidValueError(f"{quoted(row.form)} has no head: the file needs a dependency parse")
+    universal_tag = row.upos.upper()
+    lemma = row.form if row.lemma == _NO_VALUE else row.lemma
+    tag = universal_tag if row.xpos == _NO_VALUE else row.xpos
+    head = parse_whole(row.head, "a head") - 1
+    return Token(row.form, lemma, universal_tag, tag, head, row.deprel)

@@ -9,20 +9,21 @@ _NOT_A_RESIDUE = re.compile(r"[^A-Za-z*.\-\s]")
 
 
 def is_comment(line: str) -> bool:
-    return line[0] in ";#"
+    return line.startswith((";", "#"))
 
 
-def read(source: Source) -> Dataset:
+def read(source: Source) -> Dataset[str]:
     headers: list[str] = []
-    records: list[list[str]] = []
+    records: list[list[str]] = []  # the pieces of each sequence
     for number, line in source.lines(is_comment):
-        if line[0] == ">":
-            headers.append(line[1:].strip())
+        if line.startswith(">"):
+            headers.append(line.removeprefix(">").strip())
             records.append([])
         elif not records:
             raise source.error(number, "expected a header, which starts with '>'")
         elif stray := _NOT_A_RESIDUE.search(line):
-            raise source.error(number, f"{stray[0]!r} is not a residue: expected letters, '*', '-' or '.'")
+            cause = f"{stray.group()!r} is not a residue: expected letters, '*', '-' or '.'"
+            raise source.error(number, cause)
         else:
-            records[-1] += line.upper().split()
-    return Dataset(map("".join, records), headers)
+            records[-1].extend(line.upper().split())
+    return Dataset(["".join(pieces) for pieces in records], headers)

@@ -3,59 +3,94 @@
 import sys
 import warnings
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from kelpy.io.source import Source, parse_whole
+from kelpy._errors import InvalidValueError
+from kelpy.io.fields import parse_whole
+from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.graph import UNLABELLED, Graph
+
+_END_OF_FILE = "-1"  # as a graph's id
+
+
+class _Edge(NamedTuple):
+    line: int
+    start: int
+    end: int
+    label: str
 
 
 @dataclass
 class _Draft:
+    """A graph whose lines are being read. Its nodes go by their ids in the file."""
+
     line: int
     labels: tuple[str, ...]
     nodes: dict[int, str] = field(default_factory=dict)
-    edges: list[tuple[int, int, int, str]] = field(default_factory=list)  # line, from, to, label
+    edges: list[_Edge] = field(default_factory=list)
 
 
-def read(source: Source) -> Dataset:
+def read(source: Source) -> Dataset[Graph]:
     drafts: list[_Draft] = []
     lines = source.lines()
     for number, line in lines:
-        kind, *fields = line.split()
-        if kind.lower() != "t":
+        keyword, *fields = line.split()
+        keyword = keyword.lower()
+        if keyword == "t":
+            heading = line[len(keyword) :].replace("#", " ", 1).split()
+            if heading and heading[0] == _END_OF_FILE:
+                break
+            drafts.append(_Draft(number, _graph_labels(heading)))
+        elif not drafts:
+            raise source.error(number, "expected 't # id'")
+        else:
             with source.at(number):
-                _add(drafts[-1] if drafts else None, number, kind.lower(), fields)
-            continue
-        fields = line[1:].replace("#", " ", 1).split()
-        if fields[:1] == ["-1"]:
-            if after := next(lines, None):
-                message = f"{source.name}, line {after[0]}: what follows 't # -1' is not read"
-                warnings.warn(message, stacklevel=3)
-            break
-        drafts.append(_Draft(number, () if "*" in fields else tuple(fields[1:2])))  # "* n" is a support
-    return Dataset([_finish(source, draft) for draft in drafts], [draft.labels for draft in drafts])
+                _add(drafts[-1], number, keyword, fields)
+    if unread := next(lines, None):
+        number, _ = unread
+        warnings.warn(f"{source.name}, line {number}: what follows 't # -1' is not read", stacklevel=3)
+    graphs = [_finish(source, draft) for draft in drafts]
+    return Dataset(graphs, [draft.labels for draft in drafts])
 
 
-def _add(draft: _Draft | None, line: int, kind: str, fields: list[str]) -> None:
-    n_ids = {"v": 1, "e": 2}.get(kind, 0)
-    if draft is None or not n_ids or len(fields) < n_ids:
-        raise ValueError("expected 't # id'" + (", 'v id label' or 'e from to label'" if draft else ""))
-    ids = [parse_whole(text, "a node's id") for text in fields[:n_ids]]
-    label = sys.intern(" ".join(fields[n_ids:])) or UNLABELLED
-    if kind == "e":
-        draft.edges.append((line, ids[0], ids[1], label))
-    elif ids[0] in draft.nodes:
-        raise ValueError(f"two nodes of one graph have the id {ids[0]}")
+def _graph_labels(heading: list[str]) -> tuple[str, ...]:
+    """The class may follow the id, but "* n" is a pattern's support."""
+    if len(heading) < 2 or "*" in heading:
+        return ()
+    _id, label, *_ = heading
+    return (label,)
+
+
+def _add(draft: _Draft, line: int, keyword: str, fields: list[str]) -> None:
+    if keyword == "v" and fields:
+        id_text, *words = fields
+        node = _node_id(id_text)
+        if node in draft.nodes:
+            raise InvalidValueError(f"two nodes of one graph have the id {node}")
+        draft.nodes[node] = _label(words)
+    elif keyword == "e" and len(fields) >= 2:
+        start, end, *words = fields
+        draft.edges.append(_Edge(line, _node_id(start), _node_id(end), _label(words)))
     else:
-        draft.nodes[ids[0]] = label
+        raise InvalidValueError("expected 't # id', 'v id label' or 'e from to label'")
+
+
+def _node_id(text: str) -> int:
+    return parse_whole(text, "a node's id")
+
+
+def _label(words: list[str]) -> str:
+    return sys.intern(" ".join(words)) if words else UNLABELLED
 
 
 def _finish(source: Source, draft: _Draft) -> Graph:
     places = {node: place for place, node in enumerate(draft.nodes)}
-    for line, *ends, _ in draft.edges:
-        if missing := [end for end in ends if end not in places]:
-            raise source.error(line, f"the edge names the node {missing[0]}, which does not exist")
-    labels = [edge[3] for edge in draft.edges]
+    for edge in draft.edges:
+        for node in edge.start, edge.end:
+            if node not in places:
+                raise source.error(edge.line, f"the edge names the node {node}, which does not exist")
+    ends = [(places[edge.start], places[edge.end]) for edge in draft.edges]
+    labels = [edge.label for edge in draft.edges]
     with source.at(draft.line):
-        edges = [(places[u], places[v]) for _, u, v, _ in draft.edges]
-        return Graph(edges, draft.nodes.values(), edge_labels=labels if any(labels) else None)
+        return Graph(ends, draft.nodes.values(), edge_labels=labels if any(labels) else None)

@@ -1,31 +1,32 @@
 """LIBSVM and SVM-light vectors: ``label index:value ... # comment``."""
 
-import re
-
-from kelpy.io.source import Source, parse_features
+from kelpy.io.fields import INDEXED_FEATURE, parse_indexed_features
+from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 
-_INDEXED = re.compile(r"[0-9]+:[^:]*")
+_NAMED_LABELS = ("qid:", "cost:")
 
 
-def read(source: Source) -> Dataset:
-    samples, labels = [], []
+def read(source: Source) -> Dataset[dict[str, float]]:
+    samples = []
+    labels = []
     for number, line in source.lines():
-        items = line.partition("#")[0].split()
-        n_labels = 0 if _INDEXED.fullmatch(items[0]) else 1
-        own = items[0].split(",") if n_labels else []  # a multi-label file has 1,3,4
-        while n_labels < len(items) and items[n_labels].lower().startswith(("qid:", "cost:")):
-            own.append(items[n_labels].lower())
-            n_labels += 1
+        content, _, _comment = line.partition("#")
+        own_labels, features = _split_labels(content.split())
+        labels.append(own_labels)
         with source.at(number):
-            samples.append(indexed_features(items[n_labels:]))
-        labels.append(tuple(own))
+            samples.append(parse_indexed_features(features))
     return Dataset(samples, labels)
 
 
-def indexed_features(items: list[str]) -> dict[str, float]:
-    """Features named by their indices, without leading zeros."""
-    for item in items:
-        if not _INDEXED.fullmatch(item):
-            raise ValueError(f"expected a feature, such as 7:0.5, but found {item[:40]!r}")
-    return parse_features([re.sub(r"^0+(?=[0-9])", "", item) if item[0] == "0" else item for item in items])
+def _split_labels(items: list[str]) -> tuple[tuple[str, ...], list[str]]:
+    """A line's labels, and the items that follow them."""
+    labels = []
+    start = 0  # of the features
+    if not INDEXED_FEATURE.fullmatch(items[0]):
+        labels = items[0].split(",")  # a multi-label file has 1,3,4
+        start = 1
+    while start < len(items) and items[start].lower().startswith(_NAMED_LABELS):
+        labels.append(items[start].lower())
+        start += 1
+    return tuple(labels), items[start:]

@@ -2,30 +2,38 @@
 
 import re
 
+from kelpy._files.text import quoted
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.relation import Relation
 
-SENTENCE = re.compile(r"[0-9]+\s+(.+)")
+_NUMBERED_SENTENCE = re.compile(r"[0-9]+\s+(?P<sentence>.+)")
+_ENTITY_TAG = re.compile(r"</?e[12]>", re.IGNORECASE)
 
 
-def read(source: Source) -> Dataset:
+def read(source: Source) -> Dataset[Relation]:
     samples: list[Relation] = []
     labels: list[tuple[str, ...]] = []
-    starts = []
+    sentence_lines = []
     for number, line in source.lines():
-        if found := SENTENCE.fullmatch(line):
-            text = found[1]
+        if found := _NUMBERED_SENTENCE.fullmatch(line):
             with source.at(number):
-                samples.append(Relation.parse(text[1:-1] if text[0] in '"“' and text[-1] in '"”' else text))
+                samples.append(Relation.parse(_without_quotes(found["sentence"])))
             labels.append(())
-            starts.append(number)
+            sentence_lines.append(number)
         elif samples and line.lower().startswith("comment"):
             continue
-        elif samples and not labels[-1] and not re.search(r"(?i)</?e[12]>", line):
+        elif samples and not labels[-1] and not _ENTITY_TAG.search(line):
             labels[-1] = (line,)
         else:
-            raise source.error(number, f"expected a number and a quoted sentence, but found {line[:40]!r}")
+            raise source.error(number, f"expected a number and a quoted sentence, but found {quoted(line)}")
     if any(labels) and not all(labels):
-        raise source.error(starts[labels.index(())], "the sentence has no label, though others have")
+        unlabelled = labels.index(())
+        raise source.error(sentence_lines[unlabelled], "the sentence has no label, though others have")
     return Dataset(samples, labels)
+
+
+def _without_quotes(sentence: str) -> str:
+    if sentence.startswith(('"', "“")) and sentence.endswith(('"', "”")):
+        return sentence[1:-1]
+    return sentence

@@ -1,168 +1,160 @@
-"""The TU Dortmund graph collections: a folder or a zip of NAME_A.txt, NAME_graph_indicator.txt and labels."""
+"""The TU Dortmund graph collections: NAME_A.txt, NAME_graph_indicator.txt, and files of labels.
+
+The first has a line for each arc, with its two nodes. The second has a line for each node, with its graph.
+Both count from 1, and the nodes are numbered through the whole collection.
+"""
 
 import io
 import itertools
-import os
 import re
 import sys
 import warnings
-from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kelpy._errors import FormatError
-from kelpy._files.text import damage_reported, read_text, unpacked, whole_text, zip_members
+from kelpy._errors import InputError, InvalidValueError
 from kelpy._types import Indices, PathLike
-from kelpy.io.source import Source, parse_whole
+from kelpy.io.fields import parse_whole
+from kelpy.io.formats.tu_files import read_parts
+from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.graph import Graph
 
-_PART = re.compile(
-    r"(.*)_(A|graph_indicator|graph_labels|graph_attributes|node_labels|edge_labels)\.txt(?:\.gz|\.bz2|\.xz)?",
-    re.IGNORECASE,
-)
+_Labels: TypeAlias = NDArray[np.object_]
+
+_SEPARATORS = re.compile(r"[\s,;]+")
+_DIGIT = re.compile(r"[0-9]")
+_NEITHER_DIGIT_NOR_SPACE = re.compile(r"[^0-9\s]")
+_NEAR_THE_END_OF_INT64 = re.compile(r"[0-9]{18}")
 
 
-def is_collection(path: PathLike) -> bool:
-    """Whether this is a folder, a zip that has a collection's files, or one of those files."""
-    import zipfile
-
-    if os.path.isdir(path):
-        return True
-    if not os.path.isfile(path):  # a pipe can be read only once
-        return False
-    if part := _PART.fullmatch(os.path.basename(path)):
-        return any(Path(path).parent.glob(f"{re.sub(r'[][*?]', '?', part[1])}_graph_indicator.txt*"))
-    if not zipfile.is_zipfile(path):
-        return False
-    with damage_reported(path), zipfile.ZipFile(path) as archive:
-        return any(_PART.fullmatch(member.filename) for member in zip_members(archive))
-
-
-def read(path: PathLike, encoding: str | None) -> Dataset:
-    parts = _read_parts(path, encoding)
-    indicator, adjacency = parts["graph_indicator"], parts["a"]
-    owners, arcs = _numbers(indicator, 1)[:, 0] - 1, _numbers(adjacency, 2) - 1
+def read(path: PathLike, encoding: str | None) -> Dataset[Graph]:
+    parts = read_parts(path, encoding)
+    indicator = parts["graph_indicator"]
+    adjacency = parts["a"]
+    owners = _numbers(indicator, width=1).ravel() - 1  # the graph of each node
+    arcs = _numbers(adjacency, width=2) - 1
     graph_labels = _labels(parts.get("graph_labels") or parts.get("graph_attributes"))
-    n_graphs = len(graph_labels) if graph_labels is not None else len(np.unique(owners))
-    _refuse(indicator, (owners < 0) | (owners >= n_graphs), f"graphs must be numbered from 1 to {n_graphs}")
-    outside = ((arcs < 0) | (arcs >= len(owners))).any(axis=1)
-    _refuse(
-        adjacency, outside, f"the edge names a node that does not exist: they run from 1 to {len(owners)}"
-    )
-    _refuse(adjacency, owners[arcs[:, 0]] != owners[arcs[:, 1]], "the edge joins two different graphs")
-    if n_graphs and owners.max(initial=-1) + 1 < n_graphs:
-        raise indicator.error(
-            None, f"it has {owners.max(initial=-1) + 1} graphs, but there are {n_graphs} labels"
-        )
-    node_labels = _labels(parts.get("node_labels"), len(owners), "nodes")
-    arc_labels = _labels(parts.get("edge_labels"), len(arcs), "edges")
+    n_graphs = len(np.unique(owners)) if graph_labels is None else len(graph_labels)
+    _check_owners(indicator, owners, n_graphs)
+    _check_arcs(adjacency, arcs, owners)
+    _check_last_graph(indicator, owners, n_graphs)
+    node_labels = _labels_for(parts.get("node_labels"), len(owners), "nodes")
+    arc_labels = _labels_for(parts.get("edge_labels"), len(arcs), "edges")
 
-    if directed := not _is_symmetric(arcs, len(owners), arc_labels):
+    directed = not _is_symmetric(arcs, len(owners), arc_labels)
+    if directed:
         cause = "the format lists each edge both ways, and this file does not, so its graphs are directed"
         warnings.warn(f"{adjacency.name}: {cause}", stacklevel=3)
-    places, graphs = np.empty(len(owners), np.int64), []
-    members = zip(_grouped(owners, n_graphs), _grouped(owners[arcs[:, 0]], n_graphs), strict=True)
-    for number, (nodes, edges) in enumerate(members, 1):
-        places[nodes] = np.arange(len(nodes))
-        names = None if node_labels is None else node_labels[nodes]
-        bonds = None if arc_labels is None else arc_labels[edges]
+
+    nodes_by_graph = _grouped(owners, n_graphs)
+    arcs_by_graph = _grouped(owners[arcs[:, 0]], n_graphs)
+    places = np.empty(len(owners), np.int64)  # of each node, in its own graph
+    graphs = []
+    for number, (own_nodes, own_arcs) in enumerate(zip(nodes_by_graph, arcs_by_graph, strict=True), 1):
+        places[own_nodes] = np.arange(len(own_nodes))
         try:
-            graphs.append(
-                Graph(places[arcs[edges]], names, n_nodes=len(nodes), edge_labels=bonds, directed=directed)
+            graph = Graph(
+                places[arcs[own_arcs]],
+                None if node_labels is None else node_labels[own_nodes],
+                n_nodes=len(own_nodes),
+                edge_labels=None if arc_labels is None else arc_labels[own_arcs],
+                directed=directed,
             )
-        except ValueError as error:
-            raise adjacency.error(_line_of(adjacency, edges[0]), f"in graph {number}, {error}") from None
+        except InputError as error:
+            raise adjacency.error(_line_of(adjacency, own_arcs[0]), f"in graph {number}, {error}") from None
+        graphs.append(graph)
     return Dataset(graphs, graph_labels)
 
 
-def _read_parts(path: PathLike, encoding: str | None) -> dict[str, Source]:
-    import zipfile
-
-    path = Path(path)
-    if path.is_dir() or (part := _PART.fullmatch(path.name)):
-        files = [*path.glob("*"), *path.glob("*/*")] if path.is_dir() else list(path.parent.iterdir())
-        stem = None if path.is_dir() or not part else str(path.parent / part[1])
-        chosen = _choose(path, [str(file) for file in files if not file.name.startswith("._")], stem)
-        return {kind: Source(name, read_text(name, encoding)) for kind, name in chosen.items()}
-    parts = {}
-    with damage_reported(path):
-        archive = zipfile.ZipFile(path)
-    with archive:
-        for kind, member in _choose(path, [member.filename for member in zip_members(archive)], None).items():
-            name = f"{path}/{member}"
-            with damage_reported(name):
-                packed = archive.open(member)
-            with packed:
-                parts[kind] = Source(
-                    name, whole_text(unpacked(packed, name, path.stat().st_size), name, encoding)
-                )
-    return parts
-
-
-def _choose(path: Path, names: list[str], stem: str | None) -> dict[str, str]:
-    """The files of the one collection, by their part in it."""
-    found = [part for name in sorted(names) if (part := _PART.fullmatch(name)) and stem in (None, part[1])]
-    if len(stems := sorted({part[1] for part in found})) > 1:
-        raise FormatError(path, None, f"it holds several graph collections, so name one: {', '.join(stems)}")
-    chosen = {part[2].lower(): part[0] for part in reversed(found)}
-    for needed in ("A", "graph_indicator"):
-        if needed.lower() not in chosen:
-            raise FormatError(
-                path, None, f"expected a TU graph collection, but there is no NAME_{needed}.txt"
-            )
-    return chosen
-
-
 def _numbers(source: Source, width: int) -> Indices:
-    plain = source.text.replace(",", " ").replace(";", " ")
-    # NumPy is quick, but cannot name a bad line, and its older versions round what is not whole.
-    if re.search("[0-9]", plain) and not re.search(r"[^0-9\s]", plain) and not re.search("[0-9]{18}", plain):
-        try:
-            if (table := np.loadtxt(io.StringIO(plain), np.int64, ndmin=2)).shape[1] == width:
-                return table
-        except ValueError:
-            pass
+    """A table with `width` whole numbers on each line."""
+    table = _plain_numbers(source.text)
+    if table is not None and table.shape[1] == width:
+        return table
     rows = []
     for number, line in source.lines():
         with source.at(number):
-            rows.append(
-                [parse_whole(text, "a node or graph") for text in re.split(r"[\s,;]+", line.strip(",;"))]
-            )
-            if len(rows[-1]) != width:
-                raise ValueError(f"expected {width} number{'s' * (width > 1)}, but found {len(rows[-1])}")
+            row = [parse_whole(text, "a node or graph") for text in _SEPARATORS.split(line.strip(",;"))]
+            if len(row) != width:
+                expected = "1 number" if width == 1 else f"{width} numbers"
+                raise InvalidValueError(f"expected {expected}, but found {len(row)}")
+        rows.append(row)
     return np.array(rows, np.int64).reshape(-1, width)
 
 
-def _labels(source: Source | None, expected: int | None = None, of_what: str = "") -> Any:
+def _plain_numbers(text: str) -> Indices | None:
+    """The table, if it is a clean one. NumPy is quick, but cannot name a bad line."""
+    text = text.replace(",", " ").replace(";", " ")
+    # Its older versions round what is not whole, so it is given digits alone.
+    if (
+        not _DIGIT.search(text)
+        or _NEITHER_DIGIT_NOR_SPACE.search(text)
+        or _NEAR_THE_END_OF_INT64.search(text)
+    ):
+        return None
+    try:
+        return np.loadtxt(io.StringIO(text), np.int64, ndmin=2)
+    except ValueError:
+        return None
+
+
+def _labels(source: Source | None) -> _Labels | None:
     if source is None:
         return None
-    labels = [sys.intern("".join(line.split())) for _, line in source.lines()]
-    if expected not in (None, len(labels)):
-        raise source.error(None, f"it has {len(labels)} labels for {expected} {of_what}")
-    return np.array(labels, object)
+    return np.array([sys.intern("".join(line.split())) for _, line in source.lines()], object)
 
 
-def _refuse(source: Source, is_bad: Any, cause: str) -> None:
+def _labels_for(source: Source | None, count: int, of_what: str) -> _Labels | None:
+    labels = _labels(source)
+    if source is not None and labels is not None and len(labels) != count:
+        raise source.error(None, f"it has {len(labels)} labels for {count} {of_what}")
+    return labels
+
+
+def _check_owners(indicator: Source, owners: Indices, n_graphs: int) -> None:
+    is_outside = (owners < 0) | (owners >= n_graphs)
+    _refuse_rows(indicator, is_outside, f"graphs must be numbered from 1 to {n_graphs}")
+
+
+def _check_last_graph(indicator: Source, owners: Indices, n_graphs: int) -> None:
+    last_graph = owners.max(initial=-1) + 1
+    if last_graph < n_graphs:
+        raise indicator.error(None, f"it has {last_graph} graphs, but there are {n_graphs} labels")
+
+
+def _check_arcs(adjacency: Source, arcs: Indices, owners: Indices) -> None:
+    sources, targets = arcs.T
+    is_outside = (np.minimum(sources, targets) < 0) | (np.maximum(sources, targets) >= len(owners))
+    cause = f"the edge names a node that does not exist: they run from 1 to {len(owners)}"
+    _refuse_rows(adjacency, is_outside, cause)
+    _refuse_rows(adjacency, owners[sources] != owners[targets], "the edge joins two different graphs")
+
+
+def _refuse_rows(source: Source, is_bad: NDArray[np.bool_], cause: str) -> None:
     if is_bad.any():
-        raise source.error(_line_of(source, is_bad.argmax()), cause)
+        raise source.error(_line_of(source, int(is_bad.argmax())), cause)
 
 
 def _line_of(source: Source, row: int) -> int:
-    return next(itertools.islice(source.lines(), row, None))[0]
+    number, _ = next(itertools.islice(source.lines(), row, None))
+    return number
 
 
-def _is_symmetric(arcs: Indices, n_nodes: int, labels: Any) -> bool:
+def _is_symmetric(arcs: Indices, n_nodes: int, labels: _Labels | None) -> bool:
     """Whether every arc has its reverse, with the same label."""
-    sides = []
-    for sources, targets in arcs.T, arcs.T[::-1]:
-        codes, first = np.unique(sources * n_nodes + targets, return_index=True)
-        sides.append((codes, None if labels is None else labels[first]))
-    return all(np.array_equal(ours, theirs) for ours, theirs in zip(*sides, strict=True))
+    sources, targets = arcs.T
+    forward, forward_rows = np.unique(sources * n_nodes + targets, return_index=True)
+    backward, backward_rows = np.unique(targets * n_nodes + sources, return_index=True)
+    if not np.array_equal(forward, backward):
+        return False
+    return labels is None or np.array_equal(labels[forward_rows], labels[backward_rows])
 
 
 def _grouped(owners: Indices, n_groups: int) -> list[Indices]:
     """The positions that each group owns, in order."""
     ends = np.cumsum(np.bincount(owners, minlength=n_groups))
-    return np.split(np.argsort(owners, kind="stable"), ends)[:n_groups]
+    *groups, _after_the_last = np.split(np.argsort(owners, kind="stable"), ends)
+    return groups

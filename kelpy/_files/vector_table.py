@@ -1,0 +1,37 @@
+"""The table that the readers of word vectors fill."""
+
+from collections.abc import Container
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kelpy._memory import require_memory
+from kelpy._types import PathLike
+
+_WORDS_BETWEEN_MEMORY_CHECKS = 50_000
+_GROWTH_ALLOWED_FOR = 0.25  # of the table's size, until the next check
+
+
+class VectorTable:
+    """The words kept so far, and their rows."""
+
+    def __init__(self, path: PathLike, wanted: Container[str] | None) -> None:
+        self.path = path
+        self.width = 0  # until a header or the first row gives it
+        self.n_records = 0  # in the file, whether kept or not
+        self.words: list[str] = []
+        self._wanted = wanted
+        self._data = bytearray()
+
+    def wants(self, word: str) -> bool:
+        return self._wanted is None or word in self._wanted
+
+    def add(self, word: str, row: NDArray[np.float32]) -> None:
+        self.words.append(word)
+        self._data += row.data
+        if len(self.words) % _WORDS_BETWEEN_MEMORY_CHECKS == 0:
+            growth = _GROWTH_ALLOWED_FOR * len(self._data)
+            require_memory(growth, f"reading {self.path}", "pass words= to keep only those needed")
+
+    def matrix(self) -> NDArray[np.float32]:
+        return np.frombuffer(self._data, np.float32).reshape(len(self.words), self.width)
