@@ -1,144 +1,296 @@
 """Pictures of Gram matrices and explanations. Each function returns the Matplotlib figure that it drew on."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kelpy._errors import import_extra
+from kelpy._errors import InvalidTypeError, InvalidValueError, import_extra
 from kelpy._types import Indices, Matrix, Vector
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.latent.eigenpairs import leading_eigenpairs
-from kelpy.structures.tree import Tree, flat_form
-from kelpy.structures.tree_drawing import MOST_NODES_DRAWN, lay_out
+from kelpy.structures.tree import flat_form
+from kelpy.structures.tree_drawing import MOST_NODES_DRAWN, NO_PARENT, Layout, lay_out
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.figure import Figure
 
 __all__ = ["embedding", "explanation", "gram"]
 
 _pyplot = import_extra("matplotlib.pyplot", "plot")
 
 _PLAIN = {"parse_math": False, "usetex": False}  # labels are users' text, and may hold $ or \
-_MOST_PIXELS, _MOST_POINTS, _MOST_NAMED_CLASSES = 1500, 4000, 40
+_LONGEST_CLASS_NAME = 30  # characters
+
+GRAM_SIZE = (6.4, 5.4)  # inches
+_MOST_PIXELS = 1500  # along a side
+_MOST_NAMED_CLASSES = 40
+_CLIPPED_SHARE = 0.005  # of the values, at each end of the colour scale
+
+_EMBEDDING_SIZE = (6.8, 5.2)  # inches
+_MOST_POINTS = 4000
+_MOST_LARGE_POINTS = 300
+_FEW_CLASSES = 10  # as many as Matplotlib's usual palette has colours
+
+# An explanation's measures, in inches.
+_CHARACTER_WIDTH = 0.08
+_LEVEL_HEIGHT = 0.42
+_COLOUR_BAR_WIDTH = 1.4
+_TITLE_HEIGHT = 0.7
+_NARROWEST = 4.5
+_LONGEST_SIDE = 200
+_BRANCH_GAP = 0.2  # of a level, between a branch and its nodes
+_DARK_SHADE = 0.6  # of the colour scale; beyond it a label is white
 
 
-def gram(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Any = None) -> Any:
-    """The matrix as an image. With `labels`, a square one is sorted by class.
+class _Classes(NamedTuple):
+    names: list[str]
+    codes: Indices  # each sample's place among the names
 
-    A side of over 1,500 samples shows that many, evenly spaced.
+
+def gram(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Axes | None = None) -> Figure:
+    """Draw a Gram matrix as an image.
+
+    Parameters
+    ----------
+    K : array_like of shape (n_rows, n_columns)
+        The matrix. A side of over 1,500 samples shows that many, evenly spaced.
+    labels : array_like of shape (n_rows,), optional
+        The class of each sample of a square matrix. The samples are then sorted by class.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import kelpy, kelpy.plot
+    >>> K = kelpy.SequenceKernel().normalized().gram(["GATTACA", "CCGCC", "GATTA", "CGCG"])
+    >>> kelpy.plot.gram(K, ["AT", "CG", "AT", "CG"]).savefig("matrix.png")
     """
     matrix = _checked_matrix(K, square=labels is not None)
-    classes, codes = _classes(labels, len(matrix))
-    rows = np.argsort(codes, kind="stable")[_spread(len(matrix), _MOST_PIXELS)]
-    columns = _spread(matrix.shape[1], _MOST_PIXELS) if labels is None else rows
-    shown, ax = matrix[np.ix_(rows, columns)], ax or _new_axes((6.4, 5.4))
+    n_rows, n_columns = matrix.shape
+    classes = _classes(labels, n_rows)
+    rows = np.argsort(classes.codes, kind="stable")[_spread(n_rows, _MOST_PIXELS)]
+    columns = _spread(n_columns, _MOST_PIXELS) if labels is None else rows
+    shown = matrix[np.ix_(rows, columns)]
+    with np.errstate(over="ignore"):
+        span = np.ptp(shown.astype(float))
+    if span == np.inf and np.isfinite(shown).all():
+        raise InvalidValueError("the values are too far apart to draw: normalize the kernel")
     # The diagonal, and a few near copies, would otherwise take up the whole scale.
-    low, high = np.quantile(shown, [0.005, 0.995 - 1 / max(len(shown), 5)])
-    extent = (0, matrix.shape[1], len(matrix), 0)
+    diagonal_share = min(1 / len(shown), 1 / 5)
+    low, high = np.quantile(shown, [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE - diagonal_share])
+
+    if ax is None:
+        ax = _new_axes(GRAM_SIZE)
+    extent = (0, n_columns, n_rows, 0)
     image = ax.imshow(shown, vmin=low, vmax=high if high > low else None, extent=extent, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="kernel value", extend="both")
-    if labels is not None and len(classes) <= _MOST_NAMED_CLASSES:
-        edges = np.concatenate([[0], np.cumsum(np.bincount(codes))])
-        ax.set_xticks((edges[:-1] + edges[1:]) / 2, classes, rotation=90, **_PLAIN)
-        ax.set_yticks((edges[:-1] + edges[1:]) / 2, classes, **_PLAIN)
-        ax.hlines(edges[1:-1], 0, edges[-1], color="white", linewidth=0.6)
-        ax.vlines(edges[1:-1], 0, edges[-1], color="white", linewidth=0.6)
-    return ax.figure
+    if labels is not None and len(classes.names) <= _MOST_NAMED_CLASSES:
+        _mark_class_blocks(ax, classes)
+    return _figure_of(ax)
 
 
-def embedding(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Any = None) -> Any:
-    """The samples on the first two axes of kernel PCA, coloured by class or by a float target.
+def _mark_class_blocks(ax: Axes, classes: _Classes) -> None:
+    sizes = np.bincount(classes.codes)
+    ends = np.cumsum(sizes)
+    middles = ends - sizes / 2
+    ax.set_xticks(middles, classes.names, rotation=90, **_PLAIN)
+    ax.set_yticks(middles, classes.names, **_PLAIN)
+    borders = ends[:-1]
+    ax.hlines(borders, 0, len(classes.codes), color="white", linewidth=0.6)
+    ax.vlines(borders, 0, len(classes.codes), color="white", linewidth=0.6)
 
-    At most 4,000 are shown.
+
+def embedding(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Axes | None = None) -> Figure:
+    """Draw the samples on the first two axes of kernel PCA.
+
+    Parameters
+    ----------
+    K : array_like of shape (n_samples, n_samples)
+        The samples' Gram matrix. Of over 4,000 samples, that many are shown, evenly spaced.
+    labels : array_like of shape (n_samples,), optional
+        What colours each point: its class, or its target if they are floats with over ten values.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import kelpy, kelpy.plot
+    >>> K = kelpy.SequenceKernel().normalized().gram(["GATTACA", "CCGCC", "GATTA", "CGCG"])
+    >>> kelpy.plot.embedding(K, ["AT", "CG", "AT", "CG"]).savefig("map.png")
     """
     matrix = _checked_matrix(K, square=True)
-    classes, codes = _classes(labels, len(matrix))
+    classes = _classes(labels, len(matrix))
     chosen = _spread(len(matrix), _MOST_POINTS)
-    centred, codes = matrix[np.ix_(chosen, chosen)].astype(float), codes[chosen]
-    centred -= centred.mean(axis=0)
-    centred -= centred.mean(axis=1)[:, None]
-    values, vectors = leading_eigenpairs(centred, 2, np.random.default_rng(0))
-    points, ax = np.zeros((len(chosen), 2)), ax or _new_axes((6.8, 5.2))
-    points[:, : len(values)] = vectors * values**0.5
+    xs, ys = _principal_components(matrix[np.ix_(chosen, chosen)]).T
+
+    if ax is None:
+        ax = _new_axes(_EMBEDDING_SIZE)
     ax.set(xlabel="first component", ylabel="second component")
-    style = {"s": 10 if len(points) > 300 else 30, "alpha": 0.7, "linewidths": 0}
-    if np.asarray(labels).dtype.kind == "f" and len(classes) > 10:
-        ax.figure.colorbar(
-            ax.scatter(*points.T, c=np.asarray(labels)[chosen], **style), ax=ax, label="target"
-        )
-        return ax.figure
-    palette = _pyplot.get_cmap("tab10" if len(classes) <= 10 else "tab20")
-    ax.scatter(*points.T, c=palette(codes % palette.N), **style)
-    if labels is not None and len(classes) <= palette.N:
-        marks = [
-            _pyplot.Line2D([], [], marker="o", linestyle="", color=palette(k)) for k in range(len(classes))
-        ]
-        legend = ax.legend(
-            marks, ["class"] * len(marks), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-        )
-        for text, name in zip(legend.get_texts(), classes, strict=True):
-            text.set(text=name, **_PLAIN)
-    return ax.figure
+    style: dict[str, Any] = {
+        "s": 30 if len(chosen) <= _MOST_LARGE_POINTS else 10,
+        "alpha": 0.7,
+        "linewidths": 0,
+    }
+    has_few_classes = len(classes.names) <= _FEW_CLASSES
+    targets = np.asarray(labels)
+    if targets.dtype.kind == "f" and not has_few_classes:
+        points = ax.scatter(xs, ys, c=targets[chosen], **style)
+        ax.figure.colorbar(points, ax=ax, label="target")
+        return _figure_of(ax)
+    palette = _pyplot.get_cmap("tab10" if has_few_classes else "tab20")
+    ax.scatter(xs, ys, c=palette(classes.codes[chosen] % palette.N), **style)
+    if labels is not None and len(classes.names) <= palette.N:
+        _add_legend(ax, classes.names, palette)
+    return _figure_of(ax)
 
 
-def explanation(parts: Explanation, *, axes: Any = None) -> Any:
-    """The two trees of ``kernel.explain(x, y)``, each node shaded by its share of the value."""
+def _principal_components(matrix: Matrix) -> Matrix:
+    """Two coordinates for each sample, which are 0 beyond the matrix's rank."""
+    centred = matrix.astype(float)
+    centred -= centred.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    values, vectors = leading_eigenpairs(centred, 2, np.random.default_rng(0))
+    points = np.zeros((len(matrix), 2))
+    points[:, : len(values)] = vectors * np.sqrt(values)
+    return points
+
+
+def _add_legend(ax: Axes, names: list[str], palette: Any) -> None:
+    marks = [
+        _pyplot.Line2D([], [], marker="o", linestyle="", color=palette(code)) for code in range(len(names))
+    ]
+    # The names are set afterwards, since a legend would hide those that start with "_".
+    legend = ax.legend(marks, ["class"] * len(marks), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, **_PLAIN)
+
+
+def explanation(parts: Explanation, *, axes: Sequence[Axes] | None = None) -> Figure:
+    """Draw the two trees of an explanation, each node shaded by its share of the value.
+
+    Parameters
+    ----------
+    parts : Explanation
+        What ``kernel.explain(x, y)`` returns, for tree kernels on one representation. Each tree may have
+        up to 400 nodes.
+    axes : two matplotlib.axes.Axes, optional
+        Where to draw each tree. By default, one above the other on a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that was drawn on.
+
+    Examples
+    --------
+    >>> import kelpy, kelpy.plot
+    >>> parts = kelpy.SubSetTreeKernel().explain("(NP (D a) (N cat))", "(NP (D a) (N dog))")
+    >>> kelpy.plot.explanation(parts).savefig("why.png")
+    """
     if not isinstance(parts, Explanation) or parts.trees is None or parts.node_weights is None:
-        raise TypeError(
+        raise InvalidTypeError(
             "this draws what explain(x, y) returns for tree kernels on one representation: print any other"
         )
-    if (largest := max(tree.n_nodes for tree in parts.trees)) > MOST_NODES_DRAWN:
-        raise ValueError(f"a tree of {largest:,} nodes is too large to draw: print the explanation instead")
-    layouts = [lay_out(*flat_form(tree)) for tree in parts.trees]
-    heights = [max(layout.depths) + 1 for layout in layouts]
-    width = min(200, max(layout.width for layout in layouts) * 0.08 + 1.4)
+    largest = max(tree.n_nodes for tree in parts.trees)
+    if largest > MOST_NODES_DRAWN:
+        cause = f"a tree of {largest:,} nodes is too large to draw"
+        raise InvalidValueError(f"{cause}: print the explanation instead")
+    flat_trees = [flat_form(tree) for tree in parts.trees]
+    layouts = [lay_out(labels, arities) for labels, arities in flat_trees]
+    widest = max(layout.width for layout in layouts)
+    percentages = [100 * weights / (parts.value or 1) for weights in parts.node_weights]
+    highest = max(own.max() for own in percentages)
+    scale = _pyplot.cm.ScalarMappable(_pyplot.Normalize(0, highest or 1), "Oranges")
+
     if axes is None:
-        size = max(4.5, width), min(200, 0.42 * sum(heights) + 0.7)
-        axes = _pyplot.subplots(2, figsize=size, height_ratios=heights, layout="constrained")[1]
-    shares = [100 * weights / (parts.value or 1) for weights in parts.node_weights]
-    scale = _pyplot.cm.ScalarMappable(_pyplot.Normalize(0, max(map(np.max, shares)) or 1), "Oranges")
-    for ax, tree, own in zip(axes, parts.trees, shares, strict=True):
-        _draw_tree(ax, tree, own, scale, max(layout.width for layout in layouts))
-    axes[0].set_title(f"K = {parts.value:.4g}", fontsize=11)
-    axes[0].figure.colorbar(scale, ax=list(axes), label="% of K", shrink=0.7, aspect=30, pad=0.01)
-    return axes[0].figure
+        axes = _new_tree_axes(layouts, widest)
+    for ax, (labels, _), layout, own in zip(axes, flat_trees, layouts, percentages, strict=True):
+        _draw_tree(ax, labels, layout, own, scale)
+        margin = (widest - layout.width) / 2  # so that both trees are drawn to one scale
+        ax.set_xlim(-margin, layout.width + margin)
+    top = axes[0]
+    top.set_title(f"K = {parts.value:.4g}", fontsize=11)
+    top.figure.colorbar(scale, ax=list(axes), label="% of K", shrink=0.7, aspect=30, pad=0.01)
+    return _figure_of(top)
 
 
-def _draw_tree(ax: Any, tree: Tree, shares: Vector, scale: Any, width: float) -> None:
-    labels, arities = flat_form(tree)
-    layout = lay_out(labels, arities)
-    for label, x, depth, parent, share in zip(labels, *layout[:3], shares, strict=True):
-        if parent >= 0:
-            ax.plot([layout.centres[parent], x], [depth - 0.8, depth - 0.2], color="0.6", linewidth=0.8)
-        box = {"boxstyle": "round,pad=0.25", "fc": scale.to_rgba(share) if share else "white", "ec": "0.7"}
-        ink = "white" if scale.norm(share) > 0.6 else "black" if share else "0.45"
-        ax.text(
-            x, depth, label, ha="center", va="center", size=9, family="monospace", c=ink, bbox=box, **_PLAIN
-        )
-    ax.set(
-        xlim=((layout.width - width) / 2, (layout.width + width) / 2), ylim=(max(layout.depths) + 0.5, -0.5)
-    )
+def _new_tree_axes(layouts: list[Layout], widest: float) -> Sequence[Axes]:
+    levels = [max(layout.depths) + 1 for layout in layouts]
+    width = max(_NARROWEST, widest * _CHARACTER_WIDTH + _COLOUR_BAR_WIDTH)
+    height = sum(levels) * _LEVEL_HEIGHT + _TITLE_HEIGHT
+    size = min(width, _LONGEST_SIDE), min(height, _LONGEST_SIDE)
+    _, axes = _pyplot.subplots(len(layouts), figsize=size, height_ratios=levels, layout="constrained")
+    return axes
+
+
+def _draw_tree(
+    ax: Axes, labels: Sequence[str], layout: Layout, shares: Vector, scale: ScalarMappable
+) -> None:
+    font: dict[str, Any] = {"ha": "center", "va": "center", "size": 9, "family": "monospace", **_PLAIN}
+    for node, label in enumerate(labels):
+        x = layout.centres[node]
+        depth = layout.depths[node]
+        parent = layout.parents[node]
+        if parent != NO_PARENT:
+            ys = [layout.depths[parent] + _BRANCH_GAP, depth - _BRANCH_GAP]
+            ax.plot([layout.centres[parent], x], ys, color="0.6", linewidth=0.8)
+        ink, paper = _node_colours(shares[node], scale)
+        ax.text(x, depth, label, c=ink, bbox={"boxstyle": "round,pad=0.25", "fc": paper, "ec": "0.7"}, **font)
+    ax.set_ylim(max(layout.depths) + 0.5, -0.5)
     ax.axis("off")
 
 
-def _new_axes(size: tuple[float, float]) -> Any:
-    return _pyplot.subplots(figsize=size, layout="constrained")[1]
+def _node_colours(share: float, scale: Any) -> tuple[str, object]:
+    """The colours of a node's label and of its box."""
+    if share == 0:
+        return "0.45", "white"
+    ink = "white" if scale.norm(share) > _DARK_SHADE else "black"
+    return ink, scale.to_rgba(share)
+
+
+def _figure_of(ax: Axes) -> Figure:
+    return cast("Figure", ax.figure)  # or the subfigure, if the user's axes are on one
+
+
+def _new_axes(size: tuple[float, float]) -> Axes:
+    _, ax = _pyplot.subplots(figsize=size, layout="constrained")
+    return ax
 
 
 def _checked_matrix(K: ArrayLike, square: bool) -> Matrix:
     matrix = np.asarray(K)
     if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "iuf":
-        raise ValueError("K must be a Gram matrix that is not empty, such as kernel.gram(X)")
+        raise InvalidValueError("K must be a Gram matrix that is not empty, such as kernel.gram(X)")
     if square and len(matrix) != matrix.shape[1]:
-        raise ValueError(f"K must be square, not {matrix.shape}")
+        raise InvalidValueError(f"K must be square, not {matrix.shape}")
     return matrix
 
 
-def _classes(labels: ArrayLike | None, n: int) -> tuple[list[str], Indices]:
-    given = np.zeros(n) if labels is None else np.asarray(labels)
-    if given.shape != (n,):
-        raise ValueError(f"labels must have one item for each of the {n} samples")
-    classes, codes = np.unique(given, return_inverse=True)
-    return [str(name)[:30] for name in classes], codes
+def _classes(labels: ArrayLike | None, n_samples: int) -> _Classes:
+    """Without labels, all the samples are of one class."""
+    given = np.zeros(n_samples) if labels is None else np.asarray(labels)
+    if given.shape != (n_samples,):
+        raise InvalidValueError(f"labels must have one item for each of the {n_samples} samples")
+    names, codes = np.unique(given, return_inverse=True)
+    return _Classes([str(name)[:_LONGEST_CLASS_NAME] for name in names], codes)
 
 
 def _spread(n: int, most: int) -> Indices:
+    """Up to `most` of the positions below n, evenly spaced."""
     return np.linspace(0, n - 1, min(n, most)).round().astype(np.int64)
