@@ -5,35 +5,55 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from kelpy._errors import InputError
 from kelpy.cli.arguments import parser
 
-# What a user's mistake can raise. Anything else is a fault of ours, and keeps its traceback.
-_MISTAKES = (ValueError, TypeError, OSError, OverflowError, MemoryError, ImportError)
+# Exit statuses. A shell reports a signal as 128 plus its number.
+MISTAKE = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status.
+
+    A user's mistake gets one line. Any other exception is a bug of ours, and keeps its traceback.
+    """
     try:
-        options = parser().parse_args(arguments)
-        if hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's encoding
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
-            options.run(options)
-        sys.stdout.flush()
+        _run(arguments)
     except BrokenPipeError:  # such as `kelpy gram ... | head`
+        # Python flushes stdout as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return PIPE_CLOSED
     except KeyboardInterrupt:
         _tell("stopped", "interrupted")
-        return 130
-    except _MISTAKES as error:
-        named = isinstance(error, OSError) and error.filename
-        _tell("error", f"{error.filename}: {error.strerror}" if named else error)  # type: ignore[union-attr]
-        return 2
+        return INTERRUPTED
+    except InputError as error:
+        _tell("error", error)
+        return MISTAKE
+    except OSError as error:
+        _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return MISTAKE
+    except MemoryError as error:
+        _tell("error", str(error) or "out of memory")
+        return MISTAKE
     return 0
 
 
+def _run(arguments: Sequence[str] | None) -> None:
+    options = parser().parse_args(arguments)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's encoding
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        options.run(options)
+    sys.stdout.flush()
+
+
+def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
+    _tell("warning", message)
+
+
 def _tell(kind: str, message: object) -> None:
-    text = " ".join(str(message).split()) or "out of memory"
-    text = text.replace("as encoding=", "as --encoding ").replace("pass format=", "pass --format")
-    print(f"kelpy: {kind}: {text}", file=sys.stderr)
+    one_line = " ".join(str(message).split())
+    print(f"kelpy: {kind}: {one_line}", file=sys.stderr)

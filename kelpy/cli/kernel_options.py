@@ -5,8 +5,9 @@ import os
 from argparse import Namespace
 from typing import Any
 
-from kelpy._errors import FormatError, suggestion
+from kelpy._errors import InvalidValueError, suggestion
 from kelpy._parameters import REQUIRED, camel_case
+from kelpy.cli.files import naming_flags
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.pairs.members import MemberKernel
 from kelpy.kernels.trees.smoothed.similarity import LexicalSimilarity
@@ -21,16 +22,14 @@ def kernel_from(options: Namespace) -> Kernel:
         _set_everywhere(kernel, "representation", options.representation)
     if options.vectors is not None:
         if not _paths(kernel, "similarity"):
-            raise ValueError("--vectors is for the smoothed kernel, sptk")
-        try:
+            raise InvalidValueError("--vectors is for the smoothed kernel, sptk")
+        with naming_flags(encoding="--vectors-encoding"):
             vectors = WordVectors.read(options.vectors, encoding=options.vectors_encoding)
-        except FormatError as error:
-            raise ValueError(str(error).replace("as encoding=", "as --vectors-encoding ")) from None
         _set_everywhere(kernel, "similarity", LexicalSimilarity(vectors))
     for setting in options.set:
         name, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise ValueError(f"--set takes NAME=VALUE, such as lam=0.5, not {setting!r}")
+            raise InvalidValueError(f"--set takes NAME=VALUE, such as lam=0.5, not {setting!r}")
         _set_everywhere(kernel, name, text if name.endswith("representation") else _value(text))
     kernel._checked()  # a bad parameter is refused before any file is read
     return kernel.normalized() if options.normalize else kernel
@@ -43,9 +42,9 @@ def _named(name: str) -> Any:
         if key.lower() == name.lower():
             return entries[key].cls()
     if name in entries:
-        raise ValueError(f"{name} is built on other kernels, so pass a spec file as --kernel")
+        raise InvalidValueError(f"{name} is built on other kernels, so pass a spec file as --kernel")
     if not os.path.exists(name):
-        raise ValueError(f"there is no kernel or spec file {name!r}: {suggestion(name, direct)}")
+        raise InvalidValueError(f"there is no kernel or spec file {name!r}: {suggestion(name, direct)}")
     return load_kernel(name)
 
 
@@ -81,7 +80,7 @@ def _set_everywhere(kernel: Kernel, name: str, value: Any) -> None:
         names = dict.fromkeys(
             path.rpartition("__")[2] for path in kernel.get_params() if not path[-1].isdigit()
         )
-        raise ValueError(f"the kernel has no parameter {name!r}: {suggestion(name, names)}")
+        raise InvalidValueError(f"the kernel has no parameter {name!r}: {suggestion(name, names)}")
     kernel.set_params(**dict.fromkeys(paths, value))
 
 
@@ -89,6 +88,6 @@ def _value(text: str) -> Any:
     for parse in int, float, lambda text: json.loads(text.lower().replace("none", "null")):
         try:
             return parse(text)
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
     return text

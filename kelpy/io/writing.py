@@ -1,45 +1,65 @@
-"""Writes matrices and rankings as text: CSV, and LIBSVM's format for precomputed kernels."""
+"""Writes results as text: CSV, and LIBSVM's format for precomputed kernels."""
 
+import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TextIO
 
-from numpy.typing import NDArray
+from kelpy._types import Matrix
+from kelpy.structures.labels import is_number, split_label
 
-from kelpy.structures.dataset import Dataset
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_OTHER_SEPARATOR = re.compile(r"[;\t\r]")  # a spreadsheet may split at these too, unless they are quoted
 
-_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?")
 
-
-def csv_lines(matrix: NDArray[Any]) -> Iterator[str]:
+def write_matrix_csv(file: TextIO, matrix: Matrix) -> None:
     """Every value reads back exactly."""
-    return (",".join(map(repr, row.tolist())) + "\n" for row in matrix)
+    csv.writer(file, lineterminator="\n").writerows(row.tolist() for row in matrix)
 
 
-def libsvm_lines(matrix: NDArray[Any], targets: Iterable[str]) -> Iterator[str]:
+def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+    """A table of numbers and of users' text, which stays text in a spreadsheet."""
+    plain = csv.writer(file, lineterminator="\n")
+    quoting_text = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    plain.writerow(header)
+    for row in rows:
+        cells = [_not_a_formula(cell) if isinstance(cell, str) else cell for cell in row]
+        if any(isinstance(cell, str) and _OTHER_SEPARATOR.search(cell) for cell in cells):
+            quoting_text.writerow(cells)
+        else:
+            plain.writerow(cells)
+
+
+def _not_a_formula(text: str) -> str:
+    if text.lstrip().startswith(_FORMULA_STARTS) and not is_number(text):
+        return f"'{text}"
+    return text
+
+
+def write_libsvm(file: TextIO, matrix: Matrix, targets: Iterable[str]) -> None:
     """What ``svm-train -t 4`` takes: the target, the row's serial number, then its values."""
     for serial, (target, row) in enumerate(zip(targets, matrix, strict=True), 1):
         values = " ".join(f"{column}:{value!r}" for column, value in enumerate(row.tolist(), 1))
-        yield f"{target} 0:{serial} {values}\n"
+        file.write(f"{target} 0:{serial} {values}\n")
 
 
-def libsvm_targets(rows: Dataset, training: Dataset) -> tuple[list[str], dict[str, int]]:
-    """Numbers stay as they are. Names are numbered from 1 in the training set's order, and 0 is any other."""
-    names = sorted(set(training.labels.tolist()) - {""})
-    if all(_NUMBER.fullmatch(name.rpartition(":")[2]) for name in names) and not _named_with_colons(names):
-        texts = [label.rpartition(":")[2] for label in rows.labels.tolist()]
-        return [text if _NUMBER.fullmatch(text) else "0" for text in texts], {}
-    numbers = {name: number for number, name in enumerate(names, 1)}
-    return [str(numbers.get(label, 0)) for label in rows.labels.tolist()], numbers
+class LibsvmTargets(NamedTuple):
+    targets: list[str]
+    class_numbers: dict[str, int]  # empty if the labels were numbers already
 
 
-def _named_with_colons(names: Sequence[str]) -> bool:
+def libsvm_targets(labels: Iterable[str], training_labels: Iterable[str]) -> LibsvmTargets:
+    """Numbers stay as they are. Names are numbered from 1 in sorted order, and 0 is any other."""
+    classes = sorted(set(training_labels) - {""})
+    if _are_numbers(classes):
+        values = [split_label(label).value for label in labels]
+        return LibsvmTargets([value if is_number(value) else "0" for value in values], {})
+    class_numbers = {name: number for number, name in enumerate(classes, 1)}
+    return LibsvmTargets([str(class_numbers.get(label, 0)) for label in labels], class_numbers)
+
+
+def _are_numbers(labels: Iterable[str]) -> bool:
     """Regression targets share one name, where classes such as chr1:5 and chr2:5 do not."""
-    return len({name.rpartition(":")[0] for name in names}) > 1
-
-
-def text_cell(text: str) -> str:
-    """A CSV cell that no spreadsheet runs as a formula."""
-    if text.lstrip()[:1] in ("=", "+", "-", "@") and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",;\t\r\n]', text) else text
+    parts = [split_label(label) for label in labels]
+    names = {part.name for part in parts}
+    return len(names) <= 1 and all(is_number(part.value) for part in parts)
