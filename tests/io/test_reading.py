@@ -12,18 +12,59 @@ import kelpy
 from kelpy import Graph, Relation, Tree
 from kelpy._files import archives
 from kelpy._files import text as text_files
-from kelpy.storage.fingerprint import fingerprint
 from kelpy.structures.examples import Text
 
 CAFE = Tree("S", [Tree("N", ["café"]), "x"])
 WORD = "1\tGo\tgo\tVERB\tVB\t_\t0\troot\t_\t_\n"
+GO_EXAMPLE = {
+    "grct": Tree.parse("(SYNT##root (POS##VB LEX##go::v))"),
+    "lct": Tree.parse("(LEX##go::v POS##VB SYNT##root)"),
+    "loct": Tree.parse("(LEX##go::v)"),
+    "cgrct": Tree.parse("(COMP##root<*::*,go::v> (POS##VB LEX##go::v))"),
+    "clct": Tree.parse("(COMP##root<*::*,go::v> POS##VB SYNT##root LEX##go::v)"),
+    "tokens": (("Go", "go", "VB"),),
+}
+OWLS_HUNT = (
+    "1\tOwls\tOwl\tNOUN\tNNS\t_\t2\tnsubj\t_\t_\n"
+    "2\thunt\t_\tVERB\tVBP\t_\t0\troot\t_\t_\n"
+    "3\tus\twe\tPRON\t_\t_\t2\tobj\t_\t_\n"
+    "4\t.\t.\tPUNCT\t.\t_\t2\tpunct\t_\t_\n"
+)
+OWLS_HUNT_EXAMPLE = {
+    "grct": Tree.parse(
+        """(SYNT##root
+            (SYNT##nsubj (POS##NNS LEX##owl::n))
+            (POS##VBP LEX##hunt::v)
+            (SYNT##obj (POS##PRON LEX##we::pron)))"""
+    ),
+    "lct": Tree.parse(
+        """(LEX##hunt::v
+            (LEX##owl::n POS##NNS SYNT##nsubj)
+            (LEX##we::pron POS##PRON SYNT##obj)
+            POS##VBP SYNT##root)"""
+    ),
+    "loct": Tree.parse("(LEX##hunt::v LEX##owl::n LEX##we::pron)"),
+    "cgrct": Tree.parse(
+        """(COMP##root<*::*,hunt::v>
+            (COMP##nsubj<hunt::v,owl::n> (POS##NNS LEX##owl::n))
+            (POS##VBP LEX##hunt::v)
+            (COMP##obj<hunt::v,we::pron> (POS##PRON LEX##we::pron)))"""
+    ),
+    "clct": Tree.parse(
+        """(COMP##root<*::*,hunt::v>
+            (COMP##nsubj<hunt::v,owl::n> POS##NNS SYNT##nsubj LEX##owl::n)
+            (COMP##obj<hunt::v,we::pron> POS##PRON SYNT##obj LEX##we::pron)
+            POS##VBP SYNT##root LEX##hunt::v)"""
+    ),
+    "tokens": (("Owls", "owl", "NNS"), ("hunt", "hunt", "VBP"), ("us", "we", "PRON")),
+}
 
 # Each format's text, samples and labels.
 CLEAN = {
     "brackets": (
         "( (S (N café)\n  (x )) )\n((A 1\\/2) (B \\) b))\n",
         [CAFE, Tree("ROOT", [Tree("A", ["1\\/2"]), Tree("B", [")", "b"])])],
-        ["", ""],
+        [(), ()],
     ),
     "klp": (
         "a y:0.5 |BT:t| (S (N (café)) x) |ET||BV| a:b:2 ::1e-1 |EV| |BDV| 1;2.5 |EDV| |BS:s| (so) |ES|\n"
@@ -32,7 +73,7 @@ CLEAN = {
             {"t": CAFE, "0": {"a:b": 2.0, ":": 0.1}, "1": np.array([1, 2.5]), "s": Text("(so)")},
             {"q": ("a", "()"), "g": Graph([(0, 1)], "CO", directed=True)},
         ],
-        ["a", "b"],
+        [("a", "y:0.5"), ("b",)],
     ),
     "svmlight-tk": (
         "+1 |BT| (S (N café) x) |BT| (a) |ET| |BS| id |ES| 1:0.5 07:1 |BV| 2:1 |EV|\n-1 |BT| (b) |ET| 3:1\n",
@@ -40,53 +81,75 @@ CLEAN = {
             {"0": CAFE, "1": Tree("a"), "2": {"1": 0.5, "7": 1.0}, "3": {"2": 1.0}, "text": Text("id")},
             {"0": Tree("b"), "1": {"3": 1.0}},
         ],
-        ["+1", "-1"],
+        [("+1",), ("-1",)],
     ),
-    "libsvm": ("1 qid:3 1:.5 3:-2E0 # café\n-1\n", [{"1": 0.5, "3": -2.0}, {}], ["1", "-1"]),
-    "fasta": (">p1 café\nACgt\nAC\n>p2\n", ["ACGTAC", ""], ["p1 café", "p2"]),
+    "libsvm": ("1 qid:3 1:.5 3:-2E0 # café\n-1\n", [{"1": 0.5, "3": -2.0}, {}], [("1", "qid:3"), ("-1",)]),
+    "fasta": (">p1 café\nACgt\nAC\n>p2\n", ["ACGTAC", ""], [("p1 café",), ("p2",)]),
     "gspan": (
         "t # 0\nv 0 C\nv 5 é\ne 0 5 2\nt # 1\nv 0 N\nt # -1\n",
         [Graph([(0, 1)], "Cé", edge_labels=[2]), Graph([], "N")],
-        ["", ""],
+        [(), ()],
     ),
     "semeval": (
         '1\t"A <e1>café</e1>, <e2>it</e2>"\nOther\nComment:\n',
         [Relation(["A", "café", ",", "it"], (1, 2), (3, 4))],
-        ["Other"],
+        [("Other",)],
     ),
-    "conllu": ("# label = café\n1-2\tGo!\t_\t_\t_\t_\t_\t_\t_\t_\n" + WORD + "\n" + WORD, None, ["café", ""]),
+    "conllu": (
+        "# label = café\n1-2\tGo!\t_\t_\t_\t_\t_\t_\t_\t_\n" + WORD + "\n" + OWLS_HUNT,
+        [GO_EXAMPLE, OWLS_HUNT_EXAMPLE],
+        [("café",), ()],
+    ),
 }
 
 
-def content(dataset):
-    return fingerprint(dataset), dataset.all_labels
+def plain(value):
+    """The value in built-in types, with its class's name, so that no comparison rests on kelpy's own `==`."""
+    if isinstance(value, Tree):
+        content = [value.label, *map(plain, value.children)]
+    elif isinstance(value, Graph):
+        content = [value.directed, value.node_labels, value.edges.tolist(), value.edge_labels]
+    elif isinstance(value, Relation):
+        content = [value.tokens, value.first_span, value.second_span, value.entities]
+    elif isinstance(value, dict):
+        content = [(name, plain(part)) for name, part in value.items()]
+    elif isinstance(value, np.ndarray):
+        content = value.tolist()
+    else:
+        assert isinstance(value, str | float | tuple)
+        content = value
+    return type(value).__name__, content
+
+
+def assert_clean(found, name):
+    _, samples, labels = CLEAN[name]
+    assert [plain(sample) for sample in found] == [plain(sample) for sample in samples]
+    assert found.all_labels == labels
 
 
 @pytest.mark.parametrize("name", CLEAN)
 def test_a_clean_file(write, name):
-    text, samples, labels = CLEAN[name]
+    text, _, _ = CLEAN[name]
     found = kelpy.read(write(text))
-    assert found.labels.tolist() == labels
-    np.testing.assert_equal(list(found), samples or [found[0]] * 2)
-    assert (
-        content(kelpy.read(write(text), name)) == content(found) == content(pickle.loads(pickle.dumps(found)))
-    )
+    assert_clean(found, name)
+    assert_clean(kelpy.read(write(text), name), name)
+    assert_clean(pickle.loads(pickle.dumps(found)), name)
 
 
 @pytest.mark.parametrize("name", CLEAN)
 def test_a_file_as_people_save_it(write, name, saved):
-    assert content(kelpy.read(write(saved(CLEAN[name][0])))) == content(kelpy.read(write(CLEAN[name][0])))
+    text, _, _ = CLEAN[name]
+    assert_clean(kelpy.read(write(saved(text))), name)
 
 
 @pytest.mark.parametrize("name", CLEAN)
 def test_another_encoding_must_be_named(write, name):
-    text = CLEAN[name][0]
+    text, _, _ = CLEAN[name]
+    path = write(text.encode("latin-1"))
     line = text[: text.index("é")].count("\n") + 1
     with pytest.raises(kelpy.FormatError, match=f"data.txt, line {line}: .*encoding="):
-        kelpy.read(write(text.encode("latin-1")))
-    assert content(kelpy.read(write(text.encode("latin-1")), encoding="latin-1")) == content(
-        kelpy.read(write(text))
-    )
+        kelpy.read(path)
+    assert_clean(kelpy.read(path, encoding="latin-1"), name)
 
 
 @pytest.mark.parametrize("name", CLEAN)
