@@ -23,15 +23,15 @@ class Text(str):
     __slots__ = ()
 
 
-class Kind(NamedTuple):
-    """A kind of structure."""
+class Structure(NamedTuple):
+    """What a kernel compares, such as a tree or a graph."""
 
     name: str
     recognizes: Callable[[Any], bool]  # picks it out of an example, when no representation is named
     convert: Callable[[Any], Any]  # to its one inner form; raises an InputError for anything else
 
 
-def select(samples: Samples, representation: str | None, kind: Kind) -> list[Any]:
+def select(samples: Samples, representation: str | None, wanted: Structure) -> list[Any]:
     """Each sample's structure, converted."""
     if isinstance(representation, float):
         cause = f"representation must be a name, not {representation}"
@@ -41,9 +41,9 @@ def select(samples: Samples, representation: str | None, kind: Kind) -> list[Any
         if representation is not None:
             sample = named_part(sample, representation, position)
         elif (parts := _parts(sample)) is not None:
-            sample = _only_part(sample, parts, kind, position)
+            sample = _only_part(sample, parts, wanted, position)
         try:
-            structures.append(kind.convert(sample))
+            structures.append(wanted.convert(sample))
         except InputError as error:
             where = "" if representation is None else f"in {representation!r}, "
             raise SampleError(position, f"{where}{error}") from None
@@ -91,16 +91,16 @@ def _is_frame_row(sample: Any) -> bool:
     return hasattr(sample, "iloc") and sample.ndim == 1 and all(isinstance(key, str) for key in sample.index)
 
 
-def _only_part(sample: Any, parts: Mapping[str, Any], kind: Kind, position: int) -> Any:
-    found = [name for name, part in parts.items() if kind.recognizes(part)]
+def _only_part(sample: Any, parts: Mapping[str, Any], wanted: Structure, position: int) -> Any:
+    found = [name for name, part in parts.items() if wanted.recognizes(part)]
     if len(found) == 1:
         return parts[found[0]]
     if found:
-        cause = f"it has several {kind.name}s, so name one as the representation: {_listed(found)}"
+        cause = f"it has several {wanted.name}s, so name one as the representation: {_listed(found)}"
     elif isinstance(sample, Pair):
-        cause = f"this pair has no {kind.name} of its own: use a kernel on pairs"
+        cause = f"this pair has no {wanted.name} of its own: use a kernel on pairs"
     else:
-        cause = f"expected a {kind.name}, but it has only {_listed(parts)} (text must be named)"
+        cause = f"expected a {wanted.name}, but it has only {_listed(parts)} (text must be named)"
     raise SampleError(position, cause)
 
 

@@ -14,7 +14,7 @@ from kelpy.engine.encoding import Term
 from kelpy.engine.features import remixed
 from kelpy.kernels.features import DenseEncoding
 from kelpy.kernels.pairs.members import MemberBlock, MemberCodebook, MemberEncoding, MemberKernel
-from kelpy.structures.examples import Kind
+from kelpy.structures.examples import Structure
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import is_tree
 
@@ -47,7 +47,7 @@ class PairKernel(MemberKernel):
     """A formula in the four base values. With `intra_pair`, base(a₁, a₂) base(b₁, b₂) is added."""
 
     intra_pair = False
-    _structure = Kind("pair", _is_pair, _as_pair)
+    _structure = Structure("pair", _is_pair, _as_pair)
 
     #: For a formula that is linear: the members' weights in each of its terms, by the term's name.
     _linear_terms: ClassVar[dict[str, tuple[float, float]]] = {}

@@ -16,7 +16,7 @@ from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import Kernel
 from kelpy.storage.content import freeze
-from kelpy.structures.examples import Kind, select
+from kelpy.structures.examples import Structure, select
 from kelpy.structures.flat.ranges import items_of, owner_of, starts_of
 from kelpy.structures.pair import Pair
 
@@ -33,7 +33,7 @@ class MemberCodebook(NamedTuple):
 class MemberKernel(Kernel[MemberCodebook]):
     base: Kernel[Any]
     representation: str | None
-    _structure: ClassVar[Kind]  # it converts a sample to its members
+    _structure: ClassVar[Structure]  # it converts a sample to its members
 
     def _groups(self, samples: Samples) -> list[Sequence[Any]]:
         if self.representation is None:  # these two would otherwise be taken for examples

@@ -18,7 +18,7 @@ from kelpy.kernels.pairs.members import MemberBlock, MemberCodebook, MemberEncod
 from kelpy.kernels.parameters import registered
 from kelpy.structures.collection import as_list, as_samples
 from kelpy.structures.dataset import Dataset
-from kelpy.structures.examples import Kind
+from kelpy.structures.examples import Structure
 from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import is_tree
@@ -77,7 +77,7 @@ class SetKernel(MemberKernel):
     average: bool = parameter(FLAG, default=False)
     representation: str | None = parameter(NAME, default=None, added_later=True)
 
-    _structure = Kind("collection", _is_set, _as_set)
+    _structure = Structure("collection", _is_set, _as_set)
 
     def _encode(self, samples: Samples, codebook: MemberCodebook | None) -> _Sets:
         return _Sets(self.base, self._groups(samples), codebook, self.average)

@@ -19,7 +19,7 @@ from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import encode_sequences
 from kelpy.kernels.sequences.planning import Plan, Rule
 from kelpy.kernels.sequences.subsequence import TOO_LONG
-from kelpy.structures.examples import Kind, Text, select
+from kelpy.structures.examples import Structure, Text, select
 from kelpy.structures.flat.sequences import FlatSequences
 from kelpy.structures.relation import Relation, segments_of
 
@@ -173,4 +173,4 @@ def _is_relation(part: Any) -> bool:
     return isinstance(part, Relation)
 
 
-RELATION = Kind("relation", _is_relation, _as_relation)
+RELATION = Structure("relation", _is_relation, _as_relation)

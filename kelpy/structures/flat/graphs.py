@@ -7,11 +7,11 @@ from typing import NamedTuple
 from kelpy._core.graphs.graph_rows import GraphRows
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Indices, Numbers, Samples
-from kelpy.structures.examples import Kind, select
+from kelpy.structures.examples import Structure, select
 from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.graph import arc_labels_of, as_graph, is_graph, joined_arcs
 
-GRAPH = Kind("graph", is_graph, as_graph)
+GRAPH = Structure("graph", is_graph, as_graph)
 
 
 class FlatGraphs(NamedTuple):

@@ -14,7 +14,7 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers
-from kelpy.structures.examples import Kind, Text
+from kelpy.structures.examples import Structure, Text
 from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.tree import is_tree
 
@@ -39,7 +39,7 @@ def _as_sequence(sample: Any) -> Sequence[Any]:
     raise InvalidTypeError(f"expected a sequence (a list or tuple of tokens, or a string), not this {what}")
 
 
-SEQUENCE = Kind("sequence", _is_sequence, _as_sequence)
+SEQUENCE = Structure("sequence", _is_sequence, _as_sequence)
 
 
 class FlatSequences(NamedTuple):

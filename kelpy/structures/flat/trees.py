@@ -9,7 +9,7 @@ import numpy as np
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees.forest import Forest
 from kelpy._types import Indices, Numbers, Samples
-from kelpy.structures.examples import Kind, Text, select
+from kelpy.structures.examples import Structure, Text, select
 from kelpy.structures.flat.ranges import lengths_of
 from kelpy.structures.tree import as_tree, flat_form, is_tree
 
@@ -20,7 +20,7 @@ def _looks_like_tree(part: Any) -> bool:
     return is_tree(part)
 
 
-TREE = Kind("tree", _looks_like_tree, as_tree)
+TREE = Structure("tree", _looks_like_tree, as_tree)
 
 
 class FlatTrees(NamedTuple):

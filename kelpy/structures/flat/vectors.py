@@ -15,7 +15,7 @@ from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Csr, Matrix, Samples
 from kelpy.structures.collection import as_numbers, count
-from kelpy.structures.examples import Kind, is_named_vector, select
+from kelpy.structures.examples import Structure, is_named_vector, select
 from kelpy.structures.flat.ranges import lengths_of, owner_of, stack_rows, starts_of
 
 REAL_KINDS = "biuf"  # of NumPy's dtypes
@@ -168,4 +168,4 @@ def _is_one_row(shape: tuple[int, ...]) -> bool:
     return len(shape) == 1 or shape[:-1] == (1,)
 
 
-VECTOR = Kind("vector", _is_vector, _as_vector)
+VECTOR = Structure("vector", _is_vector, _as_vector)
