@@ -1,8 +1,7 @@
-"""The kernels that are dot products of explicit features, and their two encodings."""
+"""The two encodings of explicit features: sparse rows and dense ones."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
@@ -13,8 +12,6 @@ from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
 from kelpy._types import Csr, Indices, Matrix, Numbers, Vector
 from kelpy.engine.encoding import Codebook, Encoding, Features, loads_of
 from kelpy.engine.threads import Once
-from kelpy.kernels.base import Kernel
-from kelpy.kernels.explanation import Explanation
 from kelpy.structures.flat.ranges import lengths_of
 
 # On one side of a tile.
@@ -27,20 +24,6 @@ ENTRY_COST = 10  # nanoseconds, to hand over one entry of a sparse matrix
 # features, to count them in, is at most this many times the entries.
 LEAST_PRIVATE_SHARE = 1 / 16
 LARGEST_COUNTING_TABLE = 8
-
-
-class DotProductKernel(Kernel[Codebook]):
-    """A kernel whose encoding has explicit features. It explains a value by the ones that are shared."""
-
-    def _explain(self, x: object, y: object) -> Explanation:
-        from scipy import sparse
-
-        columns = self._encode([y], None)
-        ours = self._encode([x], columns.codebook).features(columns, math.inf)
-        theirs = columns.features(columns, math.inf)
-        assert ours is not None and theirs is not None
-        products = sparse.csr_matrix(ours.matrix).multiply(sparse.csr_matrix(theirs.matrix)).sorted_indices()
-        return Explanation(products.data, lambda k: (theirs.name(int(products.indices[k])), None))
 
 
 class WholeRows(NamedTuple):

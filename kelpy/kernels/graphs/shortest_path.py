@@ -11,7 +11,8 @@ from kelpy._parameters import NAME, Choice, parameter
 from kelpy._types import Csr, Samples
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels.features import DotProductKernel, SparseEncoding
+from kelpy.kernels.dot_product import DotProductKernel
+from kelpy.kernels.features import SparseEncoding
 from kelpy.kernels.graphs.numbering import Numbering
 from kelpy.kernels.parameters import registered
 from kelpy.structures.flat.graphs import FlatGraphs

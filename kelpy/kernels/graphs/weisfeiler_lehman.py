@@ -11,7 +11,8 @@ from kelpy._core.matrix.sparse import SparseRows
 from kelpy._parameters import FLAG, NAME, Whole, parameter
 from kelpy._types import Samples
 from kelpy.engine.threads import Once
-from kelpy.kernels.features import DotProductKernel, SharedRows, SparseEncoding, WholeRows
+from kelpy.kernels.dot_product import DotProductKernel
+from kelpy.kernels.features import SharedRows, SparseEncoding, WholeRows
 from kelpy.kernels.graphs import relabelling
 from kelpy.kernels.graphs.numbering import Numbering
 from kelpy.kernels.parameters import registered

@@ -10,7 +10,8 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._parameters import NAME, parameter
 from kelpy._types import Samples
 from kelpy.engine.encoding import Encoding
-from kelpy.kernels.features import DenseEncoding, DotProductKernel, SparseEncoding
+from kelpy.kernels.dot_product import DotProductKernel
+from kelpy.kernels.features import DenseEncoding, SparseEncoding
 from kelpy.kernels.parameters import registered
 from kelpy.structures.collection import count
 from kelpy.structures.flat.vectors import FlatVectors, Space

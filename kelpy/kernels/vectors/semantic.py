@@ -15,7 +15,8 @@ from kelpy._memory import require_memory
 from kelpy._parameters import NAME, Domain, OrNone, parameter
 from kelpy._types import Samples, SparseMatrix
 from kelpy.engine.encoding import Encoding
-from kelpy.kernels.features import DenseEncoding, DotProductKernel, SparseEncoding, as_matrix
+from kelpy.kernels.dot_product import DotProductKernel
+from kelpy.kernels.features import DenseEncoding, SparseEncoding, as_matrix
 from kelpy.kernels.parameters import registered
 from kelpy.structures.flat.vectors import REAL_KINDS, FlatVectors, csr_rows
 
