@@ -12,3 +12,6 @@ class SparseBlock:
 def add_up(
     starts: Indices, features: Numbers, values: Vector | None = None
 ) -> tuple[Indices, Numbers, Vector]: ...
+def sum_rows(
+    starts: Indices, picks: Numbers, first: SparseRows, second: SparseRows
+) -> tuple[Indices, Numbers, Vector]: ...

@@ -7,7 +7,7 @@ inverted index, straight into the tile.
 """
 
 cimport cython
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from kelpy._core.support.int_map cimport IntMap, map_add, map_find, map_reset
 from kelpy._core.support.runtime cimport (
@@ -20,6 +20,7 @@ from kelpy._core.support.runtime cimport (
     check_tile,
     i32,
     i64,
+    reserve,
     spend,
 )
 
@@ -32,6 +33,7 @@ cdef enum:
     FEWEST_DENSE = 4
     STRIP_CELLS = 1 << 22  # keeps the rows' dense part under 32 MB
     USUAL_REPEATS = 8  # of a feature in a block: a guess, for the first size of the table of features
+    LARGEST_FIRST_TABLE = 1 << 12  # of one row's features; it doubles if they are more
 
 
 @cython.final
@@ -121,6 +123,75 @@ def add_up(const i64[::1] starts not None, const i32[::1] features not None, con
             start_view[row + 1] = end
             spend(arena, LOOKUP_STEPS * (starts[row + 1] - starts[row]))
     return new_starts, new_features[:end], sums[:end]
+
+
+def sum_rows(
+    const i64[::1] starts not None, const i32[::1] picks not None, SparseRows first not None,
+    SparseRows second not None,
+):
+    """Return CSR arrays in which row k is the sum of the rows picks[starts[k]:starts[k + 1]].
+
+    The rows of `second` are numbered on from those of `first`.
+    """
+    check_starts(starts, picks.shape[0])
+    cdef i64 row, k, entry, at, pick, end = 0
+    for k in range(picks.shape[0]):
+        if not 0 <= picks[k] < first.n_rows + second.n_rows:
+            raise IndexError(f"there is no row {picks[k]}")
+    new_starts = np.zeros(len(starts), np.int64)
+    cdef i64[::1] start_view = new_starts
+    cdef Arena arena = Arena()
+    cdef i32* features = <i32*>arena.take(0, sizeof(i32))
+    cdef double* sums = <double*>arena.take(0, sizeof(double))
+    cdef Picked* picked = NULL
+    cdef i64 n_picked, n_entries
+    cdef IntMap places
+    places.slots = NULL
+    with nogil:
+        for row in range(starts.shape[0] - 1):
+            n_picked = starts[row + 1] - starts[row]
+            picked = <Picked*>reserve(arena, picked, n_picked, sizeof(Picked))
+            n_entries = 0
+            for k in range(n_picked):  # a loop of its own, so that the cache misses overlap
+                pick = picks[starts[row] + k]
+                if pick < first.n_rows:
+                    picked[k] = row_of(first, pick)
+                else:
+                    picked[k] = row_of(second, pick - first.n_rows)
+                n_entries += picked[k].size
+            map_reset(&places, arena, min(n_entries, LARGEST_FIRST_TABLE))
+            for k in range(n_picked):
+                features = <i32*>reserve(arena, features, end + picked[k].size, sizeof(i32))
+                sums = <double*>reserve(arena, sums, end + picked[k].size, sizeof(double))
+                for entry in range(picked[k].size):
+                    at = start_view[row] + map_add(&places, arena, picked[k].features[entry])
+                    if at == end:
+                        features[at] = picked[k].features[entry]
+                        sums[at] = 0
+                        end += 1
+                    sums[at] += picked[k].values[entry]
+                spend(arena, LOOKUP_STEPS * picked[k].size)
+            start_view[row + 1] = end
+    new_features = np.empty(end, np.int32)
+    new_sums = np.empty(end)
+    cdef i32[::1] feature_view = new_features
+    cdef double[::1] sum_view = new_sums
+    if end:
+        memcpy(&feature_view[0], features, end * sizeof(i32))
+        memcpy(&sum_view[0], sums, end * sizeof(double))
+    return new_starts, new_features, new_sums
+
+
+cdef struct Picked:
+    const i32* features
+    const double* values
+    i64 size
+
+
+cdef inline Picked row_of(SparseRows rows, i64 row) noexcept nogil:
+    cdef i64 start = rows.starts[row]
+    cdef i64 size = rows.starts[row + 1] - start
+    return Picked(features=&rows.features[start], values=&rows.values[start], size=size)
 
 
 cdef struct Feature:

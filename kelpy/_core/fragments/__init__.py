@@ -1,0 +1,1 @@
+"""The subset tree kernel's fragments, as explicit features."""
