@@ -7,7 +7,7 @@ from catalogue import CASES
 from helpers import ROOT
 from saved_files import SAVED_AS
 
-from kelpy.engine import columns, gram, tiles
+from kelpy.engine import gram, products, tiles
 
 os.environ.setdefault("MPLBACKEND", "agg")
 assert os.environ.get("KELPY_EXPECTED_BUILD", "") in tiles.__file__, "another build of kelpy was imported"
@@ -30,10 +30,16 @@ def shrink_tiles(monkeypatch):
 
     def shrink(samples_a_side=4):
         monkeypatch.setattr(tiles, "SIDE_LOAD", samples_a_side / 1024)
-        for module in gram, columns:
+        for module in gram, products:
             monkeypatch.setattr(module, "threads_worth_starting", lambda rows, columns: 8)
 
     return shrink
+
+
+@pytest.fixture
+def costly_tiles(monkeypatch):
+    """Makes features pay on a handful of samples."""
+    monkeypatch.setattr(tiles, "TILE_COST", 1e20)
 
 
 @pytest.fixture(scope="session")

@@ -5,13 +5,11 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from kelpy._types import Matrix, Samples
 from kelpy.engine.encoding import Encoder, Encoding
-from kelpy.engine.progress import progress_bar
-from kelpy.engine.threads import for_each, parallel_map
-from kelpy.engine.tiles import Tile, TileMaker, block_of, cut, rectangle, threads_worth_starting, triangle
+from kelpy.engine.products import ColumnSide, Product
+from kelpy.engine.threads import parallel_map
+from kelpy.engine.tiles import Tile, TileMaker, rectangle, triangle
 
 
 class Columns:
@@ -22,8 +20,7 @@ class Columns:
         self.samples = samples.copy()
         self._encoder = self.kernel._checked()
         self.encoding = self._encoder._encode(self.samples, None)
-        parts = cut(self.encoding.loads, self.encoding.index_load)
-        self._blocks = [block_of(self.encoding, part) for part in parts]
+        self.side = ColumnSide(self.encoding)
 
     def __len__(self) -> int:
         return len(self.encoding)
@@ -31,34 +28,24 @@ class Columns:
     def prepare_now(self) -> None:
         """An empty query makes the blocks ready, whatever they would put off until their first tile."""
         make = TileMaker(self.encode([]))
-        parallel_map(lambda block: make(Tile(slice(0, 0), block)), self._blocks)
+        parallel_map(lambda block: make(Tile(slice(0, 0), block)), self.side.blocks)
 
     def encode(self, samples: Samples) -> Encoding[Any]:
         """Encode other samples, as rows for these columns."""
         return self._encoder._encode(samples, self.encoding.codebook)
 
-    def are(self, samples: Samples) -> bool:
-        """Whether these are the very samples that it holds."""
+    def rows(self, samples: Samples) -> Encoding[Any]:
+        """As `encode`, but the very samples that it holds get its own encoding."""
         are_lists = isinstance(self.samples, list) and isinstance(samples, list)
-        return are_lists and len(samples) == len(self) and all(map(operator.is_, samples, self.samples))
+        if are_lists and len(samples) == len(self) and all(map(operator.is_, samples, self.samples)):
+            return self.encoding
+        return self.encode(samples)
 
     def tiles(self, rows: Encoding[Any]) -> Iterable[Tile]:
         if rows is self.encoding:
             return triangle(rows)
-        return rectangle(rows, self._blocks, self.encoding.index_load)
+        return rectangle(rows, self.side.blocks, self.encoding.index_load)
 
-    def dot(self, rows: Encoding[Any], weights: Matrix, progress: bool | None) -> Matrix:
-        """K(rows, these columns) @ weights, a tile at a time."""
-        result = np.zeros((len(rows), *weights.shape[1:]))
-        make = TileMaker(rows)
-        strips = cut(rows.loads, 0.5 / self.encoding.index_load)
-        with progress_bar(len(rows) * len(self), progress) as advance:
-
-            def add_strip(strip: slice) -> None:  # one thread adds a strip's tiles, in one order
-                for block in self._blocks:
-                    tile = Tile(strip, block)
-                    result[strip] += make(tile) @ weights[block.columns]
-                    advance(tile.n_cells)
-
-            for_each(add_strip, strips, min(len(strips), threads_worth_starting(rows, self.encoding)))
-        return result
+    def dot(self, samples: Samples, weights: Matrix, progress: bool | None) -> Matrix:
+        """K(samples, these columns) @ weights."""
+        return Product(self.rows(samples), self.side).times(weights, progress)

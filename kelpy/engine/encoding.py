@@ -40,6 +40,13 @@ class Term(NamedTuple):
     prefix: str = ""  # for its features' names
 
 
+class Sides(NamedTuple):
+    """A matrix's rows and columns, which are one object if it is symmetric."""
+
+    rows: Encoding[Any]
+    columns: Encoding[Any]
+
+
 class Encoding(ABC, Generic[Codebook]):
     """A collection in the form that one kernel computes on, with that kernel's parameters."""
 
@@ -57,6 +64,9 @@ class Encoding(ABC, Generic[Codebook]):
 
     #: About the nanoseconds that `features` takes. It is infinite where the kernel has none.
     feature_cost = math.inf
+
+    #: What `Kernel.features` then tells the user.
+    why_no_features = "its space has no finite set of features"
 
     def __len__(self) -> int:
         return len(self.loads)
@@ -79,6 +89,14 @@ class Encoding(ABC, Generic[Codebook]):
         That may be itself. Return None instead of working for more than about `budget` nanoseconds.
         """
         raise NotImplementedError
+
+    def query_cost(self, columns: Self) -> float:
+        """About the nanoseconds that `features` takes in the columns of another, once that has its own."""
+        return self.feature_cost
+
+    def shortcut(self, columns: Self) -> Sides | None:
+        """Other encodings of the same values, if those are quicker when every pair is wanted."""
+        return None
 
     def terms(self) -> list[Term]:
         """The kernel as a sum. One that is linear in its parts gets its features from theirs this way."""

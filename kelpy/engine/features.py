@@ -8,27 +8,56 @@ from typing import Any
 import numpy as np
 
 from kelpy._memory import require_memory
-from kelpy._types import Vector
+from kelpy._types import Numbers, Vector
 from kelpy.engine.encoding import Encoding, Features, Term
 
 BYTES_FOR_AN_ENTRY = 12  # of a CSR matrix
 WAY_OUT = "pass fewer samples, or use kernel.operator(X), kernel.index(X) or LatentSemanticKernel"
 
 
+def features_cost(rows: Encoding[Any], columns: Encoding[Any]) -> float:
+    """About the nanoseconds that `features_of` takes. It is infinite if a term has no features."""
+    both = zip(rows.terms(), columns.terms(), strict=True)
+    return sum(_part_cost(ours.part, theirs.part) for ours, theirs in both)
+
+
 def has_features(encoding: Encoding[Any]) -> bool:
-    return all(term.part.feature_cost < math.inf for term in encoding.terms())
+    return features_cost(encoding, encoding) < math.inf
 
 
 def features_of(rows: Encoding[Any], columns: Encoding[Any], budget: float = math.inf) -> Features | None:
     """The rows' features, in the columns of `columns`; or None if a term has none within the budget."""
-    if not has_features(columns):
+    terms = rows.terms()
+    # A pair kernel has its base in two terms.
+    parts = {ours.part: theirs.part for ours, theirs in zip(terms, columns.terms(), strict=True)}
+    cost = max(_part_cost(ours, theirs) for ours, theirs in parts.items())
+    if cost == math.inf or cost > budget:
         return None
-    parts = []
-    for ours, theirs in zip(rows.terms(), columns.terms(), strict=True):
-        if (found := ours.part.features(theirs.part, budget)) is None:
+    found = {}
+    for ours, theirs in parts.items():
+        if (features := ours.features(theirs, budget)) is None:
             return None
-        parts.append(_mixed(ours, found))
-    return _side_by_side(parts)
+        found[ours] = features
+    return joined(terms, [found[term.part] for term in terms])
+
+
+def affordable_features(rows: Encoding[Any], columns: Encoding[Any], budget: float) -> Features | None:
+    """As `features_of`, for a caller that has another way if they overflow or do not fit in memory."""
+    try:
+        return features_of(rows, columns, budget)
+    except (MemoryError, OverflowError):
+        return None
+
+
+def _part_cost(rows: Encoding[Any], columns: Encoding[Any]) -> float:
+    if rows is columns or columns.feature_cost == math.inf:
+        return columns.feature_cost
+    return rows.query_cost(columns)
+
+
+def joined(terms: list[Term], parts: list[Features]) -> Features:
+    """A kernel's features, from those of each term's part."""
+    return _side_by_side([_mixed(term, part) for term, part in zip(terms, parts, strict=True)])
 
 
 def rescaled(terms: list[Term], factors: Vector) -> list[Term]:
@@ -49,7 +78,9 @@ def remixed(terms: list[Term], mixing: Any, prefix: str = "") -> list[Term]:
 
 def _mixed(term: Term, features: Features) -> Features:
     matrix = features.matrix
-    if term.mixing is not None:
+    if term.mixing is not None and _is_diagonal(term.mixing):
+        matrix = _with_scaled_rows(matrix, term.mixing.data)
+    elif term.mixing is not None:
         if isinstance(matrix, np.ndarray):
             size = matrix.itemsize * term.mixing.shape[0] * matrix.shape[1]
         else:
@@ -58,6 +89,36 @@ def _mixed(term: Term, features: Features) -> Features:
         matrix = term.mixing @ matrix
     prefix = term.prefix
     return Features(matrix, lambda column: prefix + features.name(column))
+
+
+def _is_diagonal(mixing: Any) -> bool:
+    n_rows, n_columns = mixing.shape
+    places = np.arange(n_rows)
+    is_one_a_row = np.array_equal(mixing.indptr[:-1], places) and mixing.nnz == n_rows
+    return n_rows == n_columns and is_one_a_row and np.array_equal(mixing.indices, places)
+
+
+def _with_scaled_rows(matrix: Any, factors: Vector) -> Any:
+    """SciPy's product would take two passes, and room for every column."""
+    require_memory(BYTES_FOR_AN_ENTRY * matrix.size, "the matrix of features", WAY_OUT)
+    if isinstance(matrix, np.ndarray):
+        return matrix * factors[:, None]
+    values = np.repeat(factors, np.diff(matrix.indptr))
+    values *= matrix.data
+    return type(matrix)((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+
+
+def narrowed(matrix: Any, columns: Numbers) -> Any:
+    """A CSR matrix with only these ascending columns. SciPy's indexing would take room for every column."""
+    places = columns.searchsorted(matrix.indices)
+    is_kept = np.append(columns, -1)[places] == matrix.indices
+    starts = np.append(0, np.cumsum(is_kept))[matrix.indptr]
+    return type(matrix)((matrix.data[is_kept], places[is_kept], starts), (matrix.shape[0], len(columns)))
+
+
+def is_mostly_unused(matrix: Any) -> bool:
+    """Whether it has more columns than entries, as hashed features can."""
+    return matrix.shape[1] > matrix.size and not isinstance(matrix, np.ndarray)
 
 
 def _side_by_side(parts: list[Features]) -> Features:

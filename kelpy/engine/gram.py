@@ -63,6 +63,9 @@ def stream(
     is_done: Callable[[Tile], bool] | None = None,
 ) -> None:
     """Compute each tile that is not done yet and hand it to `consume`, on any thread and in any order."""
+    if (quicker := rows.shortcut(columns)) is not None:
+        rows, columns = quicker
+        plan = None  # its blocks are the slower encoding's
     make = TileMaker(rows, single)
     with progress_bar(len(rows) * len(columns), progress) as advance:
 

@@ -141,7 +141,7 @@ class Index:
 
         with job(n_jobs):
             columns = self._columns
-            queries = columns.encoding if columns.are(samples) else columns.encode(samples)
+            queries = columns.rows(samples)
             stream(queries, columns.encoding, offer, plan=columns.tiles(queries), progress=progress)
         order = np.lexsort((positions, -values))
         return np.take_along_axis(positions, order, 1), np.take_along_axis(values, order, 1)
@@ -155,6 +155,9 @@ class Index:
         progress: bool | None = None,
     ) -> NDArray[np.float64]:
         """Compute ``gram(X) @ weights``, without ever holding the matrix.
+
+        Where the kernel has explicit features that cost less than its values, the time is about linear in
+        the number of samples.
 
         Parameters
         ----------
@@ -186,5 +189,5 @@ class Index:
         size = count(samples) * weights[:1].nbytes
         require_memory(size, "the product", "pass fewer queries at a time")
         with job(n_jobs):
-            result = self._columns.dot(self._columns.encode(samples), weights, progress)
+            result = self._columns.dot(samples, weights, progress)
         return require_finite(result, "weighted sum")

@@ -19,6 +19,7 @@ SIDE_LOAD = 1.0  # of one side of a tile. Tests lower it, so that a few samples 
 DIAGONAL_LOAD = 0.25
 MOST_OVERLOAD = 1.1  # a range may pass its capacity by this factor, for the sake of even ranges
 ROUNDING = 1e-9  # of a sum of loads
+TILE_COST = 1e7  # nanoseconds, for a load of 1 on each side
 SMALL_JOB = 0.05  # tiles, which is about a millisecond
 SMALL_QUERY = 20  # one row's load, times the number of columns
 
@@ -100,6 +101,11 @@ def all_tiles(rows: Encoding, columns: Encoding) -> Iterator[Tile]:
     if rows is columns:
         return triangle(rows)
     return rectangle(rows, (block_of(columns, part) for part in cut(columns.loads)))
+
+
+def tiles_cost(rows: Encoding, columns: Encoding) -> float:
+    """About the nanoseconds that all their tiles take on one thread."""
+    return TILE_COST * float(rows.loads.sum()) * float(columns.loads.sum())
 
 
 def threads_worth_starting(rows: Encoding, columns: Encoding) -> int:
