@@ -4,36 +4,72 @@ from typing import Any
 
 import numpy as np
 
-from kelpy._memory import require_memory
+from kelpy._memory import available_memory, require_memory
 from kelpy.engine.encoding import Encoding, span
-from kelpy.engine.features import features_of
+from kelpy.engine.features import affordable_features, is_mostly_unused, narrowed
 from kelpy.engine.gram import fill_array
-from kelpy.kernels.latent.eigenpairs import Eigenpairs, by_lanczos, leading_eigenpairs
+from kelpy.engine.tiles import tiles_cost
+from kelpy.kernels.feature_space import generous_budget
+from kelpy.kernels.latent.eigenpairs import SPARE_LANCZOS_VECTORS, Eigenpairs, by_lanczos, leading_eigenpairs
 from kelpy.kernels.latent.projection import Basis
 
 FEW_FEATURES = 2000  # whose covariance is cheap to decompose
+VECTORS_FOR_A_COMPONENT = 6  # that Lanczos's method and the copies of its result hold
 
 
 def exact_basis(samples: Encoding[Any], k: int, rng: np.random.Generator) -> Basis:
-    features = features_of(samples, samples)
+    """From the features where there are any, and otherwise from the matrix."""
+    features = affordable_features(samples, samples, generous_budget(samples))
     found = None if features is None else _from_features(features.matrix, k, rng)
-    values, vectors = found or _from_gram(samples, k, rng)
-    return Basis.with_fixed_signs(span(0, len(samples)), vectors / values**0.5, values)
+    return _basis(found or _from_gram(samples, k, rng))
+
+
+def cheap_exact_basis(samples: Encoding[Any], k: int, rng: np.random.Generator, width: int) -> Basis | None:
+    """From the features, if they cost each sample no more than its row of a matrix so wide would."""
+    n = len(samples)
+    features = affordable_features(samples, samples, tiles_cost(samples, samples) * width / n)
+    if features is None or features.matrix.size > n * width or _lanczos_bytes(n, k) > available_memory():
+        return None
+    found = _from_features(features.matrix, k, rng)
+    return None if found is None else _basis(found)
+
+
+def _basis(pairs: Eigenpairs) -> Basis:
+    values, vectors = pairs
+    return Basis.with_fixed_signs(span(0, len(vectors)), vectors / values**0.5, values)
+
+
+def _lanczos_bytes(n: int, k: int) -> int:
+    return 8 * n * (VECTORS_FOR_A_COMPONENT * k + 2 * SPARE_LANCZOS_VECTORS)
 
 
 def _from_features(features: Any, k: int, rng: np.random.Generator) -> Eigenpairs | None:
+    """None where the matrix is no larger than the eigenvectors, or than the features, so it is quicker."""
     n = features.shape[0]
     is_dense = isinstance(features, np.ndarray)
     if not is_dense:
-        features = features[:, np.unique(features.indices)]
+        features = _used_columns(features)
     if features.shape[1] < min(n, max(2 * k, FEW_FEATURES)):
         covariance = features.T @ features
         values, axes = leading_eigenpairs(covariance if is_dense else covariance.toarray(), k, rng)
         return Eigenpairs(values, features @ axes / values**0.5)
-    if not is_dense and 2 * k < n:
-        scale = features.power(2).sum(axis=1).max()
-        return by_lanczos(lambda vector: features @ (features.T @ vector), n, scale, k, rng)
-    return None
+    if 2 * k >= n or features.size >= n * n:
+        return None
+    require_memory(
+        _lanczos_bytes(n, k), f"finding {k} components of {n:,} samples", "pass a lower n_components"
+    )
+    if is_dense:
+        scale = np.einsum("ij,ij->i", features, features).max()
+        return by_lanczos(lambda vector: features @ (vector @ features), n, scale, k, rng)
+    scale = features.power(2).sum(axis=1).max()
+    return by_lanczos(lambda vector: features @ (features.T @ vector), n, scale, k, rng)
+
+
+def _used_columns(features: Any) -> Any:
+    """A copy without the unused columns."""
+    if is_mostly_unused(features):
+        return narrowed(features, np.unique(features.indices))
+    return features[:, np.flatnonzero(np.bincount(features.indices))]
 
 
 def _from_gram(samples: Encoding[Any], k: int, rng: np.random.Generator) -> Eigenpairs:

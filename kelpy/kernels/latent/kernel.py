@@ -16,13 +16,13 @@ from kelpy.engine.threads import job
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.features import DenseEncoding
 from kelpy.kernels.latent.cholesky import PartialCholesky
-from kelpy.kernels.latent.exact import exact_basis
+from kelpy.kernels.latent.exact import cheap_exact_basis, exact_basis
 from kelpy.kernels.latent.projection import Basis, Projection
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.transformer import Transformer
 from kelpy.structures.collection import as_samples, count, take
 
-LARGEST_EXACT = 6000  # samples, for method="auto"
+LARGEST_EXACT = 6000  # samples, for method="auto" without features
 LANDMARKS_FOR_A_COMPONENT = 4
 FEWEST_LANDMARKS = 200
 
@@ -57,9 +57,10 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
     n_components : int, default 100
         The number of directions. Those with negative or negligible eigenvalues are dropped, with a warning.
     method : {"auto", "exact", "greedy", "cholesky"}, default "auto"
-        "exact" decomposes the whole matrix. "cholesky" (randomly pivoted) and "greedy" approximate it from
-        landmarks; "greedy" has less error, and takes longer. "auto" is exact up to 6,000 samples, and then
-        "cholesky".
+        "exact" decomposes the whole matrix, which it never builds if the base has explicit features.
+        "cholesky" (randomly pivoted) and "greedy" approximate it from landmarks; "greedy" has less error,
+        and takes longer. "auto" is exact up to 6,000 samples. Beyond that, it is exact if the features are
+        cheap and `n_landmarks` is not given, and otherwise "cholesky".
     n_landmarks : int, optional
         The most samples that an approximation picks. By default it is 4 * `n_components`, and at least 200.
     random_state : int or numpy.random.Generator, optional
@@ -143,6 +144,10 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
         rng = np.random.default_rng(self.random_state)
         if self.method == "exact" or (self.method == "auto" and n <= LARGEST_EXACT):
             return exact_basis(samples, min(k, n), rng)
+        if self.method == "auto" and self.n_landmarks is None:
+            basis = cheap_exact_basis(samples, k, rng, LARGEST_EXACT)
+            if basis is not None:
+                return basis
         most = self.n_landmarks or max(LANDMARKS_FOR_A_COMPONENT * k, FEWEST_LANDMARKS)
         factor = PartialCholesky(samples, diagonal, min(most, n))
         if self.method == "greedy":
@@ -274,9 +279,10 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
     def _encode(self, samples: Samples, codebook: None) -> DenseEncoding[None]:
         return DenseEncoding(self._fitted().images(samples), None, "component {}".format)
 
-    def _fit_latent(self, samples: Samples) -> None:
-        super()._fit_latent(samples)
-        self.fit(samples)
+    def _fit_latent(self, samples: Samples, again: bool) -> None:
+        if again or self._fit is None:
+            super()._fit_latent(samples, again)
+            self.fit(samples)
 
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy.engine.affordable import Affordable
 from kelpy.engine.columns import Columns
-from kelpy.engine.features import features_of
+from kelpy.engine.encoding import Encoding
+from kelpy.engine.features import affordable_features, features_cost
 from kelpy.engine.gram import require_finite
-from kelpy.engine.threads import job
+from kelpy.engine.products import MOST_AXES, Product
+from kelpy.engine.threads import Once, job
+from kelpy.engine.tiles import tiles_cost
 from kelpy.kernels.base import Kernel
 from kelpy.structures.collection import count
 
-LARGEST_AXES = 1 << 25  # values
+FEW_WEIGHTS = 1 << 16  # which cost a sample less than SciPy's overhead
+PATIENCE = 10  # the axes serve every later call, so they may take so many times their estimate
+WEIGHT_COST = 0.1  # nanoseconds, for one sample
 
 
 class Basis(NamedTuple):
@@ -42,22 +49,34 @@ class Projection:
         self.trace = trace
         with job(None):
             self.columns = Columns(base, landmarks)
-            self.axes = self._axes()
-
-    def _axes(self) -> Matrix | None:
-        """With explicit features, a sample need not meet every landmark."""
-        encoding = self.columns.encoding
-        features = features_of(encoding, encoding) if len(encoding) else None
-        if features is None or features.matrix.shape[1] * self.basis.weights.shape[1] > LARGEST_AXES:
-            return None
-        return features.matrix.T @ self.basis.weights
+        landmarks_cost = functools.partial(features_cost, self.columns.encoding, self.columns.encoding)
+        self._landmarks_cost = Once(landmarks_cost)
+        self._axes: Affordable[Matrix] = Affordable()
 
     def images(self, samples: Samples) -> Matrix:
-        rows = self.columns.encode(samples)
-        features = None if self.axes is None else features_of(rows, self.columns.encoding)
-        if features is None:
-            return require_finite(self.columns.dot(rows, self.basis.weights, None), "image")
-        return require_finite(features.matrix @ self.axes, "image")
+        rows = self.columns.rows(samples)
+        images = self._from_axes(rows)
+        if images is None:
+            images = Product(rows, self.columns.side).times(self.basis.weights, None)
+        return require_finite(images, "image")
+
+    def _from_axes(self, rows: Encoding[Any]) -> Matrix | None:
+        """With explicit features, a sample need not meet every landmark."""
+        landmarks = self.columns.encoding
+        if self.basis.weights.size < FEW_WEIGHTS:
+            return None
+        budget = tiles_cost(rows, landmarks) + WEIGHT_COST * len(rows) * self.basis.weights.size
+        if features_cost(rows, landmarks) > budget:
+            return None
+        axes = self._axes.within(budget + PATIENCE * self._landmarks_cost(), self._find_axes)
+        features = None if axes is None else affordable_features(rows, landmarks, budget)
+        return None if features is None else features.matrix @ axes
+
+    def _find_axes(self, budget: float) -> Matrix | None:
+        features = affordable_features(self.columns.encoding, self.columns.encoding, budget)
+        if features is None or features.matrix.shape[1] * self.basis.weights.shape[1] > MOST_AXES:
+            return None
+        return features.matrix.T @ self.basis.weights
 
     def parts(self) -> tuple[Any, ...]:
         """What pickles, model files and fingerprints hold."""

@@ -6,15 +6,17 @@ import random
 import zipfile
 
 import numpy as np
+import plain
 import pytest
 import samples
-from catalogue import BASE, CASES
+from catalogue import BASE, CASES, base
 from helpers import DATA, assert_close
 from scipy import sparse
 
 import kelpy
 from kelpy import LatentSemanticKernel
-from kelpy.kernels.latent import eigenpairs
+from kelpy.kernels.latent import eigenpairs, exact, projection
+from kelpy.kernels.latent import kernel as latent_kernel
 
 APPROXIMATIONS = ["greedy", "cholesky"]
 
@@ -42,8 +44,8 @@ def test_with_enough_landmarks_an_approximation_is_exact_and_stops_early(method,
     X = distinct * 6
     latent = LatentSemanticKernel(BASE, n_components=4, method=method, n_landmarks=100, random_state=0).fit(X)
     assert len(latent.landmarks_) == np.linalg.matrix_rank(BASE.gram(distinct))
-    exact = LatentSemanticKernel(BASE, n_components=4, method="exact").fit(X)
-    np.testing.assert_allclose(latent.gram(new, X), exact.gram(new, X), atol=1e-7)
+    whole = LatentSemanticKernel(BASE, n_components=4, method="exact").fit(X)
+    np.testing.assert_allclose(latent.gram(new, X), whole.gram(new, X), atol=1e-7)
 
 
 @pytest.mark.parametrize("method", APPROXIMATIONS)
@@ -121,7 +123,7 @@ def test_a_fit_outlives_a_change_of_its_base(rng):
 def test_a_model_over_any_kernel_is_saved_whole_or_refused(case, rng, tmp_path):
     X, path = samples.many(case.sample, rng, 12), tmp_path / "model"
     latent = LatentSemanticKernel(case.kernel, n_components=2).fit(X[:9])
-    if case in (CASES["own"], CASES["smoothed-function"]):
+    if case in (CASES["own"], CASES["own-features"], CASES["smoothed-function"]):
         with pytest.raises(ValueError, match="cannot be saved"):
             latent.save(path)
         assert not list(tmp_path.iterdir())
@@ -165,3 +167,30 @@ def test_a_model_with_other_content_gets_an_error(tmp_path, old, new, cause):
         edited.writestr("data.bin", source.read("data.bin"))
     with pytest.raises(kelpy.FormatError, match=cause):
         LatentSemanticKernel.load(tmp_path / "m")
+
+
+@pytest.mark.parametrize("method", ["exact", "auto"])
+def test_with_features_it_is_exact_and_builds_no_matrix(method, rng, monkeypatch, costly_tiles):
+    monkeypatch.setattr(latent_kernel, "LARGEST_EXACT", 30)
+    monkeypatch.setattr(exact, "FEW_FEATURES", 0)
+    monkeypatch.setattr(projection, "FEW_WEIGHTS", 0)
+    monkeypatch.setattr(exact, "_from_gram", lambda *arguments: pytest.fail("it built the matrix"))
+    everything = [samples.tree(rng, 2) for _ in range(76)]
+    X, new = everything[:70], everything[70:]
+    gram = plain.gram(base, everything)
+    gram /= np.outer(gram.diagonal(), gram.diagonal()) ** 0.5
+    values, vectors = np.linalg.eigh(gram[:70, :70])
+    images = gram[70:, :70] @ vectors[:, -4:] / values[-4:] ** 0.5
+    latent = LatentSemanticKernel(BASE.normalized(), n_components=4, method=method).fit(X)
+    assert len(latent.landmarks_) == 70
+    assert_close(latent.gram(new), images @ images.T)
+
+
+def test_auto_is_approximate_without_features_or_where_landmarks_are_asked_for(
+    rng, monkeypatch, costly_tiles
+):
+    monkeypatch.setattr(latent_kernel, "LARGEST_EXACT", 30)
+    monkeypatch.setattr(latent_kernel, "FEWEST_LANDMARKS", 9)
+    X = samples.many(samples.tree, rng, 70)
+    assert len(LatentSemanticKernel(kelpy.RbfKernel(BASE), n_components=2).fit(X).landmarks_) == 9
+    assert len(LatentSemanticKernel(BASE, n_components=2, n_landmarks=12).fit(X).landmarks_) == 12
