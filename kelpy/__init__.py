@@ -1,6 +1,7 @@
 """Fast, exact kernels on trees, sequences, graphs, vectors and pairs.
 
-The public interface is the names below, and the modules `kelpy.sklearn`, `kelpy.dask` and `kelpy.plot`.
+The public interface is the names below, and the modules `kelpy.sklearn`, `kelpy.dask`, `kelpy.plot` and
+`kelpy.testing`.
 """
 
 from kelpy._errors import FormatError
@@ -13,10 +14,12 @@ from kelpy.kernels.algebra.rbf import RbfKernel
 from kelpy.kernels.algebra.sums import LinearKernelCombination
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Contribution, Explanation
+from kelpy.kernels.feature_kernel import FeatureKernel
 from kelpy.kernels.graphs.mapper import WLSubtreeMapper
 from kelpy.kernels.graphs.shortest_path import ShortestPathKernel
 from kelpy.kernels.graphs.weisfeiler_lehman import WeisfeilerLehmanKernel
 from kelpy.kernels.latent.kernel import LatentSemanticKernel
+from kelpy.kernels.mapper import FeatureMapper
 from kelpy.kernels.pairs.alignment import BestPairwiseAlignmentKernel
 from kelpy.kernels.pairs.preference import PreferenceKernel
 from kelpy.kernels.pairs.products import PairwiseProductKernel, UncrossedPairwiseProductKernel
@@ -56,6 +59,8 @@ __all__ = [
     "Dataset",
     "ExactSimilarity",
     "Explanation",
+    "FeatureKernel",
+    "FeatureMapper",
     "FormatError",
     "Graph",
     "Index",

@@ -89,6 +89,20 @@ class Overlap(kelpy.Kernel):
         return self.scale * len(set(x) & set(y))
 
 
+class Places(kelpy.FeatureKernel):
+    """A user's own features."""
+
+    def __init__(self, decay=1.0):
+        self.decay = decay
+
+    def count(self, sample):
+        return {(place, token): self.decay**place for place, token in enumerate(sample)}
+
+
+def same_places(x, y):
+    return sum(0.8 ** (2 * place) for place in range(min(len(x), len(y))) if x[place] == y[place])
+
+
 CASES = {
     "subtree": direct(kelpy.SubTreeKernel, plain.subtree, samples.tree, lam=0.7),
     "subtree-no-leaves": direct(
@@ -180,4 +194,12 @@ CASES = {
     "latent-trees": latent(BASE, base, partial(samples.tree, depth=2)),
     "latent-features": latent(kelpy.LinearKernel(), plain.linear, samples.named_vector),
     "own": Case(Overlap(0.3), lambda x, y: 0.3 * len(set(x) & set(y)), samples.sequence, has_spec=False),
+    "own-features": Case(Places(0.8), same_places, samples.sequence, has_spec=False),
+    "linear-mixture": Case(
+        0.3 * kelpy.SubSetTreeKernel("tree", lam=0.7).normalized() + 1.7 * kelpy.LinearKernel("bow") + 0.4,
+        lambda x, y: (
+            0.3 * plain.normalized(base)(x["tree"], y["tree"]) + 1.7 * plain.linear(x["bow"], y["bow"]) + 0.4
+        ),
+        samples.example,
+    ),
 }

@@ -6,7 +6,7 @@ import itertools
 import os
 from numbers import Real
 from types import ModuleType
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -20,10 +20,15 @@ from kelpy.engine.index import Index
 from kelpy.engine.threads import job
 from kelpy.kernels.display import kernel_html
 from kelpy.kernels.explanation import Explanation
+from kelpy.kernels.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
 from kelpy.storage.fingerprint import fingerprint
 from kelpy.structures.collection import as_list, as_samples, count
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.linalg import LinearOperator
 
 
 class Kernel(Parameterized, Generic[Codebook]):
@@ -219,6 +224,69 @@ class Kernel(Parameterized, Generic[Codebook]):
         """
         return Index(self, Y, n_jobs)
 
+    def features(self, X: SampleCollection, *, n_jobs: int | None = None) -> csr_matrix | Matrix:
+        """Compute exact explicit features: a matrix F with ``F @ F.T == gram(X)``, to rounding.
+
+        Its columns mean something within this call only. `FeatureMapper` names them, and maps new samples.
+
+        Parameters
+        ----------
+        X : collection of samples
+            The samples.
+        n_jobs : int, optional
+            As in `gram`.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix or ndarray
+            It has a row for each sample, and is an array where the features are dense.
+
+        Raises
+        ------
+        TypeError
+            If the kernel has no finite features. `LatentSemanticKernel` gives approximate ones for any.
+        MemoryError
+            If they would not fit in memory.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> F = kelpy.SubSetTreeKernel(lam=1).features(["(NP (D a) (N cat))", "(NP (D a) (N dog))"])
+        >>> (F @ F.T).toarray()
+        array([[8., 4.],
+               [4., 8.]])
+        """
+        samples = as_samples(X)
+        with job(n_jobs):
+            return FeatureSpace(self._checked()._encode(samples, None)).training.matrix
+
+    def operator(self, X: SampleCollection, *, n_jobs: int | None = None) -> LinearOperator:
+        """Return the Gram matrix as a SciPy operator, for solvers such as ``cg`` and ``eigsh``.
+
+        The matrix is never held. Each product uses explicit features where they pay, and otherwise computes
+        the values again.
+
+        Parameters
+        ----------
+        X : collection of samples
+            The samples.
+        n_jobs : int, optional
+            As in `gram`, for now and for each product.
+
+        Returns
+        -------
+        scipy.sparse.linalg.LinearOperator of shape (len(X), len(X))
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.SubSetTreeKernel(lam=1).operator(["(NP (D a) (N cat))", "(NP (D a) (N dog))"]) @ [1, 10]
+        array([48., 84.])
+        """
+        from kelpy.engine.operator import GramOperator  # SciPy would slow down `import kelpy`
+
+        return GramOperator(self, as_samples(X), n_jobs)
+
     def explain(self, x: object, y: object) -> Explanation:
         """Split K(x, y) into what each pair of nodes, or each shared feature, contributes.
 
@@ -303,11 +371,14 @@ class Kernel(Parameterized, Generic[Codebook]):
             "normalized or summed too"
         )
 
-    def _fit_latent(self, samples: Samples) -> None:
-        """Fit every latent kernel in this one, innermost first, on the samples that reach it."""
+    def _fit_latent(self, samples: Samples, again: bool) -> None:
+        """Fit the latent kernels in this one, innermost first, on the samples that reach them.
+
+        Without `again`, those that are fitted already stay as they are.
+        """
         for _, part in nested_parts(self.get_params(deep=False)):
             if isinstance(part, Kernel):
-                part._fit_latent(samples)
+                part._fit_latent(samples, again)
 
 
 def _algebra() -> ModuleType:

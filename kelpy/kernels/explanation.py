@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from kelpy._errors import InvalidTypeError
 from kelpy._types import Vector
 from kelpy.structures.flat.ranges import owner_of, starts_of
 from kelpy.structures.tree import Tree
@@ -56,6 +57,8 @@ class Explanation:
         For a tree kernel, the two trees.
     node_weights : (ndarray, ndarray), optional
         For a tree kernel, each node's total in either tree.
+    regroup : callable, optional
+        Gives what `fragments` returns.
 
     Attributes
     ----------
@@ -78,9 +81,11 @@ class Explanation:
         describe: Describe,
         trees: tuple[Tree, Tree] | None = None,
         node_weights: tuple[Vector, Vector] | None = None,
+        regroup: Callable[[], Explanation] | None = None,
     ) -> None:
         self._values = values
         self._describe = describe
+        self._regroup = regroup
         self._order = np.argsort(-abs(values), kind="stable")[: np.count_nonzero(values)]
         self.value = math.fsum(values)
         self.trees = trees
@@ -105,6 +110,34 @@ class Explanation:
 
     def _part(self, k: int) -> Contribution:
         return Contribution(float(self._values[k]), *self._describe(int(k)))
+
+    def fragments(self) -> Explanation:
+        """Split the same value by the fragments that the trees share, in place of their pairs of nodes.
+
+        The subset tree kernel can do this. Fragments that occur at the same places in the two trees are one
+        contribution, which is named after the largest of them. In a sum, the other kernels' parts stay.
+
+        Returns
+        -------
+        Explanation
+
+        Raises
+        ------
+        TypeError
+            If the kernel has no subset tree kernel in it.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.SubSetTreeKernel(lam=1).explain("(NP (D a) (N cat))", "(NP (D a) (N dog))").fragments()
+        K = 4, from 3 contributions
+                 2  50.0%  (NP (D a) N)
+                 1  25.0%  a
+                 1  25.0%  (D a)
+        """
+        if self._regroup is None:
+            raise InvalidTypeError("only the subset tree kernel's pairs of nodes can be listed as fragments")
+        return self._regroup()
 
     def text(self, limit: int | None = 10) -> str:
         """Return a table of the contributions, with each one's share of the value.
@@ -147,8 +180,21 @@ def combined(parts: Sequence[Explanation], weights: Sequence[float]) -> Explanat
         owner = owner_of(starts, k)
         return parts[owner]._describe(k - int(starts[owner]))
 
+    def by_fragments() -> Explanation:
+        return combined([part.fragments() if part._regroup else part for part in parts], weights)
+
+    regroup = by_fragments if any(part._regroup for part in parts) else None
     trees = parts[0].trees
     if trees is None or any(part.trees != trees for part in parts):
-        return Explanation(values, describe)
+        return Explanation(values, describe, regroup=regroup)
     firsts, seconds = zip(*(part.node_weights for part in parts if part.node_weights), strict=True)
-    return Explanation(values, describe, trees, (np.dot(weights, firsts), np.dot(weights, seconds)))
+    node_weights = np.dot(weights, firsts), np.dot(weights, seconds)
+    return Explanation(values, describe, trees, node_weights, regroup)
+
+
+def by_shared_features(ours: Any, theirs: Any, name: Callable[[int], str]) -> Explanation:
+    """The explanation of a dot product. Each side is a matrix of one row."""
+    from scipy import sparse
+
+    products = sparse.csr_matrix(ours).multiply(sparse.csr_matrix(theirs)).sorted_indices()
+    return Explanation(products.data, lambda k: (name(int(products.indices[k])), None))

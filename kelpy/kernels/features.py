@@ -68,6 +68,12 @@ class SparseEncoding(Encoding[Codebook]):
         shared = Once(lambda: without_private(rows, np.zeros(len(sizes))))
         return cls(codebook, sizes, whole, shared, name)
 
+    @staticmethod
+    def of_matrix(matrix: Any) -> SparseEncoding[None]:
+        """From a CSR matrix of features, for their products alone."""
+        rows = Csr(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
+        return SparseEncoding.of(rows, matrix.shape[1], None, str)
+
     def prepare(self, columns: Indices) -> _SparseColumns:
         for_itself = Once(lambda: SparseBlock(self.shared().rows, columns))
         for_others = Once(lambda: SparseBlock(self.whole().rows, columns))

@@ -10,5 +10,5 @@ from kelpy.kernels.base import Kernel, require_kernel
 def fitted_copy(kernel: Kernel[Any], samples: Samples) -> Kernel[Any]:
     """A copy whose latent kernels are fitted on the samples, as they would have to be after `clone`."""
     own = copy.deepcopy(require_kernel("kernel", kernel))
-    own._fit_latent(samples)
+    own._fit_latent(samples, again=True)
     return own

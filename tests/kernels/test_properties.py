@@ -18,7 +18,7 @@ from kelpy import _simd
 def test_the_catalogue_has_every_public_kernel():
     used = [part for case in CASES.values() for part in (case.kernel, *case.kernel.get_params().values())]
     classes = [thing for name in kelpy.__all__ if isinstance(thing := getattr(kelpy, name), type)]
-    public = {cls for cls in classes if issubclass(cls, kelpy.Kernel)} - {kelpy.Kernel}
+    public = {cls for cls in classes if issubclass(cls, kelpy.Kernel)} - {kelpy.Kernel, kelpy.FeatureKernel}
     assert public - set(map(type, used)) == set()
 
 
@@ -148,7 +148,7 @@ def test_a_file_holds_the_matrix(case, rng, shrink_tiles, tmp_path):
 
 
 def test_a_wrong_sample_is_named_by_position(case, rng):
-    if type(case.kernel).__name__ == "Overlap":
+    if type(case.kernel).__name__ in ("Overlap", "Places"):
         pytest.skip("a user's kernel checks its own samples")
     X = samples.many(case.sample, rng, 4)
     X[2] = X[2] | {"tree": object()} if case.sample is samples.example else object()

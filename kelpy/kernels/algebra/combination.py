@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,7 +12,7 @@ import numpy as np
 from kelpy._errors import InvalidValueError
 from kelpy._parameters import Domain, SpecForm
 from kelpy._types import Indices, Samples, Vector
-from kelpy.engine.encoding import Encoding
+from kelpy.engine.encoding import Encoding, Sides
 from kelpy.kernels.base import KERNEL, Kernel
 
 
@@ -53,3 +54,16 @@ class Combination(Encoding[list[Any]]):
     def each_paired(self, rows: Indices, other: Self, columns: Indices) -> list[Vector]:
         both = zip(self.parts, other.parts, strict=True)
         return [ours.paired(rows, theirs, columns) for ours, theirs in both]
+
+    def shortcut(self, columns: Self) -> Sides | None:
+        both = [Sides(*pair) for pair in zip(self.parts, columns.parts, strict=True)]
+        quicker = [sides.rows.shortcut(sides.columns) or sides for sides in both]
+        if quicker == both:
+            return None
+        rows = self._over([sides.rows for sides in quicker])
+        return Sides(rows, rows if columns is self else columns._over([sides.columns for sides in quicker]))
+
+    def _over(self, parts: list[Encoding[Any]]) -> Self:
+        twin = copy.copy(self)
+        Combination.__init__(twin, parts)
+        return twin

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from abc import abstractmethod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kelpy._types import Indices, Matrix, Vector
-from kelpy.engine.encoding import Encoding
+from kelpy.engine.encoding import Encoding, Sides
 from kelpy.engine.gram import paired_values
 
 
@@ -46,3 +47,15 @@ class Composition(Encoding[Any]):
         values = self.norms[rows] if are_norms else self.base.paired(rows, other.base, columns)
         self.transform(values, self.norms[rows], other.norms[columns])
         return values
+
+    def shortcut(self, columns: Self) -> Sides | None:
+        if (bases := self.base.shortcut(columns.base)) is None:
+            return None
+        rows = self._over(bases.rows)
+        return Sides(rows, rows if columns is self else columns._over(bases.columns))
+
+    def _over(self, base: Encoding[Any]) -> Self:
+        twin = copy.copy(self)
+        twin.base = base
+        twin.loads = base.loads
+        return twin

@@ -40,9 +40,9 @@ class MemberKernel(Kernel[MemberCodebook]):
             samples = [list(x) if isinstance(x, Pair) or _is_series(x) else x for x in samples]
         return select(samples, self.representation, self._structure)
 
-    def _fit_latent(self, samples: Samples) -> None:
+    def _fit_latent(self, samples: Samples, again: bool) -> None:
         distinct, _ = distinct_members(self._groups(samples))
-        super()._fit_latent(distinct)
+        super()._fit_latent(distinct, again)
 
 
 def _is_series(sample: Any) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kelpy.engine.encoding import Codebook
@@ -10,7 +12,7 @@ from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.trees.walk import NodeDeltas, TreeEncoding
 from kelpy.structures.examples import select
 from kelpy.structures.flat.trees import TREE
-from kelpy.structures.tree import abridged
+from kelpy.structures.tree import Tree, abridged
 
 SUBTREE_WIDTH = 44  # characters, so that a contribution fits a line
 
@@ -37,4 +39,9 @@ class TreeKernel(Kernel[Codebook]):
 
         our_weights = np.bincount(row_nodes, deltas, len(ours)).astype(float)
         their_weights = np.bincount(column_nodes, deltas, len(theirs)).astype(float)
-        return Explanation(deltas, describe, (first, second), (our_weights, their_weights))
+        regroup = self._by_fragments(first, second)
+        return Explanation(deltas, describe, (first, second), (our_weights, their_weights), regroup)
+
+    def _by_fragments(self, first: Tree, second: Tree) -> Callable[[], Explanation] | None:
+        """A function that splits the same value by fragments, for a kernel that can."""
+        return None

@@ -2,18 +2,36 @@
 
 from __future__ import annotations
 
+import copy
+import functools
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from kelpy import _simd
+from kelpy._core.fragments.subtrees import Subtrees
+from kelpy._core.support.budget import Budget, OverBudget
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees.tree_pair import TreePair
 from kelpy._parameters import DECAY, FLAG, NAME, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy.engine.affordable import Affordable
+from kelpy.engine.encoding import Features
+from kelpy.engine.threads import job
+from kelpy.kernels.explanation import Explanation, by_shared_features
+from kelpy.kernels.feature_space import FeatureSpace
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.base import TreeKernel
+from kelpy.kernels.trees.fragments.features import FragmentFeatures
 from kelpy.kernels.trees.walk import ColumnTrees, TreeEncoding
 from kelpy.structures.flat.trees import FlatTrees
+from kelpy.structures.tree import Tree
+
+# In nanoseconds. Most nodes cost little, since their subtrees are repeats.
+FEATURE_COST = 2e6
+NODE_COST = 250
+NUMBERING_COST = 80  # of a node
+QUERY_SHARE = 0.2  # of the training trees' cost, which queries pay again
 
 
 class SubsetCodebook(NamedTuple):
@@ -61,6 +79,16 @@ class SubSetTreeKernel(TreeKernel[SubsetCodebook]):
         productions = Interner(None if codebook is None else codebook.productions)
         return SubsetTrees(trees, productions, self.lam, self.include_leaves)
 
+    def _by_fragments(self, first: Tree, second: Tree) -> Callable[[], Explanation]:
+        return functools.partial(_shared_fragments, first, second, self.lam, self.include_leaves)
+
+
+def _shared_fragments(first: Tree, second: Tree, lam: float, include_leaves: bool) -> Explanation:
+    both = SubsetTrees(FlatTrees.read([first, second], None, None), Interner(), lam, include_leaves)
+    with job(None):
+        matrix, name = FeatureSpace(both).training
+    return by_shared_features(matrix[0], matrix[1], name)
+
 
 class SubsetTrees(TreeEncoding[SubsetCodebook]):
     """A node's key is its production."""
@@ -73,9 +101,42 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
         super().__init__(trees, trees.forest(keys), SubsetCodebook(trees.vocabulary, productions))
         self.lam = lam
         self.include_leaves = include_leaves
+        self.feature_cost = FEATURE_COST + NODE_COST * len(keys)
+        self._features: Affordable[FragmentFeatures] = Affordable()
 
     def try_fill(self, rows: Indices, block: ColumnTrees, out: Matrix) -> bool:
         return _simd.subset_tree.fill(self.forest, rows, block.block, out, self.lam, self.include_leaves)
 
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
         return _simd.subset_tree.paired(pairs, self.lam, self.include_leaves)
+
+    def query_cost(self, columns: Self) -> float:
+        return self.feature_cost + QUERY_SHARE * columns.feature_cost
+
+    def features(self, columns: Self, budget: float) -> Features | None:
+        training = columns._features.within(budget, columns._training_features)
+        if training is None:
+            return None
+        name = functools.partial(training.name, *columns.codebook)
+        if columns is self:
+            return Features(training.matrix, name)
+        try:
+            steps = Budget(budget)
+            subtrees = self._subtrees(steps, training.space.subtrees)
+            return Features(training.of_queries(self, subtrees, self.trees.starts, steps), name)
+        except OverBudget:
+            return None
+
+    def _training_features(self, budget: float) -> FragmentFeatures | None:
+        try:
+            steps = Budget(budget)
+            # A copy without the features, or they and this would form a cycle, which is freed only late.
+            walk = copy.copy(self)
+            walk._features = Affordable()
+            return FragmentFeatures(walk, self._subtrees(steps, None), self.trees.starts, steps)
+        except OverBudget:
+            return None
+
+    def _subtrees(self, steps: Budget, training: Subtrees | None) -> Subtrees:
+        steps.charge(NUMBERING_COST * len(self.trees.labels))
+        return Subtrees(self.forest, self.lam, self.include_leaves, training)
