@@ -8,6 +8,7 @@ from helpers import ROOT
 from saved_files import SAVED_AS
 
 from kelpy.engine import gram, products, tiles
+from kelpy.storage import registry
 
 os.environ.setdefault("MPLBACKEND", "agg")
 assert os.environ.get("KELPY_EXPECTED_BUILD", "") in tiles.__file__, "another build of kelpy was imported"
@@ -40,6 +41,13 @@ def shrink_tiles(monkeypatch):
 def costly_tiles(monkeypatch):
     """Makes features pay on a handful of samples."""
     monkeypatch.setattr(tiles, "TILE_COST", 1e20)
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """The classes that the test registers are forgotten after it."""
+    for table in "_BY_CLASS", "_BY_NAME":
+        monkeypatch.setattr(registry, table, getattr(registry, table).copy())
 
 
 @pytest.fixture(scope="session")

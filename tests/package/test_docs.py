@@ -41,7 +41,7 @@ def users_files(write, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run(page, users_files):
+def test_a_pages_examples_run(page, users_files, own_registry):
     names = {}
     for skipped, language, code in BLOCK.findall(text_of(page)):
         if language == "sh":
@@ -67,13 +67,17 @@ def test_a_pages_links_lead_somewhere(page):
             ]
 
 
+def written_signature(thing):
+    """With its defaults and its `*`, but without annotations."""
+    parameters = inspect.signature(thing).parameters.values()
+    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+
+
 def test_the_reference_has_every_signature():
     reference = text_of(ROOT / "docs/kernels.md").replace('"', "'")
     for name in kelpy.__all__:
         if re.search(r".Kernel|Kernel.|Similarity|Mapper|_proximity|_pairs", name):
-            parameters = inspect.signature(getattr(kelpy, name)).parameters.values()
-            written = [p.name if p.default is p.empty else f"{p.name}={p.default!r}" for p in parameters]
-            assert f"`{name}({', '.join(written)})`" in reference
+            assert f"`{name}{written_signature(getattr(kelpy, name))}`" in reference
 
 
 @pytest.mark.parametrize(

@@ -26,21 +26,33 @@ LAYERS = [
 
 def rank(name):
     """Private modules, such as _checks, are below every layer."""
-    return LAYERS.index(name) if name in LAYERS else 0 if name.startswith("_") else None
+    if name.startswith("_") and name not in LAYERS:
+        return 0
+    return LAYERS.index(name)
+
+
+def imported_names(node):
+    """The dotted names that are imported under a syntax tree's node, apart from those for type checkers."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        assert node.level == 0, "imports must be absolute"
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    is_for_type_checkers = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in node.orelse if is_for_type_checkers else ast.iter_child_nodes(node):
+        yield from imported_names(child)
 
 
 def test_imports_run_one_way():
     upward = []
     for path in PACKAGE.rglob("*.py"):
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if (
-                isinstance(node, ast.ImportFrom)
-                and node.module.startswith("kelpy")
-                and not layer.startswith("__")
-            ):
-                targets = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                upward += [(path.name, target) for target in targets if rank(target) > rank(layer)]
+        if layer in ("__init__", "__main__"):
+            continue
+        for name in imported_names(ast.parse(path.read_text(encoding="utf-8"))):
+            package, *inside = name.split(".")
+            if package == "kelpy" and inside and rank(inside[0]) > rank(layer):
+                upward.append((path.name, name))
     assert upward == []
 
 
