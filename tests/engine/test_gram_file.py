@@ -1,18 +1,22 @@
 """`gram(..., out="K.npy")`, through every way of being stopped."""
 
+import contextlib
 import errno
 import json
 import os
 import shutil
 import signal
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import DATA, run_python, start_python
+import samples
+from helpers import DATA, assert_close, run_python, start_python
 
 import kelpy
-from kelpy.engine import gram_file
+from kelpy.engine import partial_file, tiles
+from kelpy.engine.progress_record import Area, Rectangle, stacked
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals and locks")
 X = list(range(200))  # in several tiles
@@ -37,11 +41,22 @@ def press_ctrl_c():
     raise KeyboardInterrupt
 
 
-def interrupt(path, samples=X, **options):
+def interrupt(path, rows=X, **options):
     kernel = Fuse()
     kernel.length, kernel.blow = 15_000, press_ctrl_c
     with pytest.raises(KeyboardInterrupt):
-        kernel.gram(samples, out=path, n_jobs=1, **options)
+        kernel.gram(rows, out=path, n_jobs=1, **options)
+
+
+def leave_unfinished(kernel, *sides, **options):
+    """Stop when every tile is written and recorded, just before the file is finished."""
+
+    def stop(partial):
+        partial.record()
+        raise KeyboardInterrupt
+
+    with mock.patch.object(partial_file.PartialFile, "finish", stop), pytest.raises(KeyboardInterrupt):
+        kernel.gram(*sides, **options)
 
 
 def assert_resumes(path):
@@ -60,6 +75,20 @@ def path(tmp_path):
     return tmp_path / "K.npy"
 
 
+@pytest.fixture
+def written(monkeypatch):
+    """The tiles that go to a file from now on."""
+    found = []
+    write = partial_file.PartialFile.write
+
+    def noting(partial, tile, values):
+        found.append(tile)
+        write(partial, tile, values)
+
+    monkeypatch.setattr(partial_file.PartialFile, "write", noting)
+    return found
+
+
 def test_it_resumes_after_ctrl_c_and_keeps_the_old_result_until_then(path):
     np.save(path, np.eye(2))
     interrupt(path)
@@ -70,8 +99,8 @@ def test_it_resumes_after_ctrl_c_and_keeps_the_old_result_until_then(path):
 def test_it_resumes_after_a_kill(path):
     code = """
         import time
-        from engine.test_gram_file import Fuse, X, gram_file
-        gram_file.SECONDS_BETWEEN_RECORDS, kernel = 0, Fuse()
+        from engine.test_gram_file import Fuse, X, partial_file
+        partial_file.SECONDS_BETWEEN_RECORDS, kernel = 0, Fuse()
         kernel.length, kernel.blow = 15_000, lambda: (print("midway", flush=True), time.sleep(200))
         kernel.gram(X, out=sys.argv[1], n_jobs=1)
     """
@@ -127,16 +156,133 @@ def test_a_corrupt_or_newer_record_gets_an_error(path):
             Fuse().gram(X, out=path)
 
 
-def test_progress_of_version_1_still_resumes(path, shrink_tiles, monkeypatch):
-    """Never write these files again: users hold ones like them."""
+@pytest.mark.parametrize("samples_a_side", [1, 2, 3, 4])
+def test_progress_of_version_1_still_resumes(path, shrink_tiles, written, samples_a_side):
+    """Never write these files again: users hold ones like them. Their tiles had four samples a side."""
     for suffix in "partial", "progress":
         shutil.copy(DATA / f"gram-v1.npy.{suffix}", f"{path}.{suffix}")
-    shrink_tiles(4)
-    monkeypatch.setattr(
-        gram_file._PartialFile, "restart", lambda self: pytest.fail("the progress was dropped")
-    )
+    shrink_tiles(samples_a_side)
     trees, kernel = [f"(a {' b' * k})" for k in range(12)], kelpy.SubSetTreeKernel(lam=0.5)
-    np.testing.assert_array_equal(kernel.gram(trees, out=path), kernel.gram(trees))
+    assert_close(kernel.gram(trees, out=path), kernel.gram(trees))
+    was_done = np.zeros((12, 12), bool)
+    was_done[:8, 8:] = was_done[:4, 4:8] = True
+    assert written
+    assert not any(was_done[tile.rows, tile.columns].all() for tile in written)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("is_symmetric", [True, False])
+def test_any_kernel_resumes_under_other_cuts(case, rng, path, shrink_tiles, request, is_symmetric, dtype):
+    rows = samples.many(case.sample, rng, 9)
+    columns = None if is_symmetric else samples.many(case.sample, rng, 7)
+    shrink_tiles(5)
+    leave_unfinished(case.kernel, rows, columns, out=path, dtype=dtype)
+    written = request.getfixturevalue("written")
+    shrink_tiles(3)
+    resumed = case.kernel.gram(rows, columns, out=path, dtype=dtype)
+    assert written == []
+    np.testing.assert_allclose(resumed, case.kernel.gram(rows, columns), rtol=1e-6, atol=1e-12)
+
+
+def test_only_a_symmetric_matrix_has_its_transposes_done(path):
+    """This one is square, and stops with a part of its first columns done."""
+    reverse = X[::-1]
+    interrupt(path, Y=reverse)
+    np.testing.assert_array_equal(Fuse().gram(X, reverse, out=path), 0.5 * np.outer(X, reverse))
+
+
+def test_a_rectangle_below_the_diagonal_stands_for_its_transpose(path):
+    job = partial_file.GramJob("any", (4, 4), np.dtype(float), is_symmetric=True)
+    below = tiles.Tile(slice(2, 4), tiles.Block(slice(0, 2), None), mirrored=True)
+    with contextlib.closing(partial_file.PartialFile(path, job)) as partial:
+        partial.restart()
+        partial.write(below, np.ones((2, 2)))
+        partial.record()
+    with contextlib.closing(partial_file.PartialFile(path, job)) as partial:
+        assert partial.resume()
+        assert partial.has(tiles.Tile(slice(0, 2), tiles.Block(slice(2, 4), None)))
+
+
+def test_an_area_covers_what_a_mask_does(rng):
+    def rectangle():
+        return Rectangle(*sorted(rng.sample(range(8), 2)), *sorted(rng.sample(range(5), 2)))
+
+    for _ in range(300):
+        pieces = [rectangle() for _ in range(rng.randrange(9))]
+        mask = np.zeros((7, 4), bool)
+        for top, bottom, left, right in pieces:
+            mask[top:bottom, left:right] = True
+        area = Area(stacked(pieces))
+        for asked in (rectangle() for _ in range(20)):
+            assert area.covers(asked) == mask[asked.top : asked.bottom, asked.left : asked.right].all()
+
+
+def test_the_record_has_one_rectangle_for_a_column_of_tiles(path):
+    leave_unfinished(Fuse(), X, [1], out=path)
+    assert json.loads(Path(f"{path}.progress").read_text())["done"] == [[0, 200, 0, 1]]
+
+
+class Table(kelpy.Kernel):
+    """Looks its values up. They are no part of the job."""
+
+    def value(self, x, y):
+        return self.values[x, y]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "dtype", "is_kept"),
+    [
+        (2.0, 2 + 1e-14, "f8", True),
+        (2.0, 2 + 1e-8, "f8", False),
+        (0.0, 1e-15, "f8", True),  # where terms cancel
+        (1 + 2**-24 - 1e-15, 1 + 2**-24 + 1e-15, "f4", True),  # these round to different neighbours
+        (2.0, 2 + 1e-5, "f4", False),
+    ],
+)
+def test_progress_is_kept_if_it_agrees_to_rounding(path, request, before, after, dtype, is_kept):
+    kernel = Table()
+    kernel.values = np.ones((5, 5))
+    kernel.values[0, 0] = 1e30  # must not hide a change elsewhere
+    kernel.values[2, 3] = before
+    leave_unfinished(kernel, range(5), range(5), out=path, dtype=dtype)
+    written = request.getfixturevalue("written")
+    kernel.values[2, 3] = after
+    kernel.gram(range(5), range(5), out=path, dtype=dtype)
+    assert (written == []) == is_kept
+
+
+@pytest.mark.parametrize("position", range(0, 200, 40))
+def test_a_change_that_only_the_fingerprint_sees_drops_the_progress(path, position):
+    """One tile is computed again, and most of these samples are not in it."""
+    leave_unfinished(Fuse(), X, out=path)
+    changed = X.copy()
+    changed[position] = 7
+    np.testing.assert_array_equal(Fuse().gram(changed, out=path), 0.5 * np.outer(changed, changed))
+
+
+def test_a_second_writer_is_refused_and_disturbs_nothing(path):
+    def write_too():
+        for _ in range(2):  # the first refusal must leave the lock in place
+            with pytest.raises(BlockingIOError, match="Another call is writing this matrix"):
+                Fuse(2).gram(X, out=path)
+
+    kernel = Fuse()
+    kernel.length, kernel.blow = 15_000, write_too
+    np.testing.assert_array_equal(kernel.gram(X, out=path, n_jobs=1), 0.5 * np.outer(X, X))
+    assert os.listdir(path.parent) == ["K.npy"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_works(path, monkeypatch, code):
+    def refuse(*arguments):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    interrupt(path)
+    assert sorted(os.listdir(path.parent)) == ["K.npy.partial", "K.npy.progress"]
+    Path(f"{path}.lock").touch()  # as a kill leaves it
+    assert_resumes(path)
 
 
 def test_too_little_space_is_refused_first(path):

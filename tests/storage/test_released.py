@@ -15,7 +15,7 @@ from helpers import DATA, assert_close
 
 import kelpy
 from kelpy.cli import main
-from kelpy.engine import gram_file
+from kelpy.engine.partial_file import PartialFile
 
 RELEASE = DATA / "release-1"
 RECORD = json.loads((RELEASE / "record.json").read_text())
@@ -108,7 +108,7 @@ def test_a_pickled_kernel_gives_the_same_matrix(name):
 def test_an_unfinished_gram_file_is_still_recognized(name, tmp_path, monkeypatch):
     """Its progress record names the job by a fingerprint, which no move or new parameter may change."""
     old = KERNELS[name]
-    monkeypatch.setattr(gram_file._PartialFile, "finish", lambda self: 1 / 0)
+    monkeypatch.setattr(PartialFile, "finish", lambda self: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         old["kernel"].gram(old["samples"], out=tmp_path / "K.npy")
     record = json.loads((tmp_path / "K.npy.progress").read_text())
