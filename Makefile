@@ -50,7 +50,7 @@ SECONDS ?= 600
 fuzz: develop
 	$(BIN)/pip install -q atheris
 	export CC=clang && $(call build-apart,build/fuzz,-O1 -fsanitize=address -fsanitize=fuzzer-no-link)
-	$(SANITIZED) PYTHONPATH=$(CURDIR)/build/fuzz/lib:$(CURDIR)/tests \
+	$(SANITIZED) PYTHONPATH=$(CURDIR)/build/fuzz/lib:$(CURDIR)/tests:$(CURDIR)/tests/io \
 	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
 	$(BIN)/python tests/fuzz.py $(TARGET) build/fuzz/$(TARGET) -max_total_time=$(SECONDS)
 
