@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import math
 import multiprocessing
 import re
 import time
@@ -12,6 +13,11 @@ from pathlib import Path
 def timed(function):
     begun = time.perf_counter()
     return function(), time.perf_counter() - begun
+
+
+def median_seconds(benchmark):
+    """It is NaN under --benchmark-disable, which runs each benchmark once for its assertions."""
+    return math.nan if benchmark.disabled else benchmark.stats["median"]
 
 
 def format_seconds(seconds):

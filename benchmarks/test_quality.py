@@ -11,8 +11,21 @@ from kelpy.sklearn import KernelClassifier
 pytestmark = pytest.mark.long
 KERNEL = kelpy.PartialTreeKernel(terminal_factor=5).normalized()
 
+# The figures of docs/performance.md, which each run must give again.
+ERRORS = {
+    "uniform": {50: 0.130, 200: 0.059, 1000: 0.024},
+    "cholesky": {50: 0.134, 200: 0.060, 1000: 0.024},
+    "greedy": {50: 0.100, 200: 0.046, 1000: 0.020},
+}
+KERNEL_ACCURACY = 0.910
+LINEAR_ACCURACIES = {100: 0.768, 400: 0.838, 1000: 0.884, 2000: 0.896}
+RELATION_SCORES = [0.706, 0.743]
 
-@pytest.mark.parametrize("method", ["uniform", "cholesky", "greedy"])
+LAST_DIGIT = 0.001
+TWO_QUESTIONS = 2.5 / 500  # another BLAS may tip a close decision
+
+
+@pytest.mark.parametrize("method", ERRORS)
 def test_error_against_landmarks(benchmark, report, data, method):
     """The Frobenius norm of the error, as a share of the Gram matrix's."""
     trees = data.questions()
@@ -27,23 +40,27 @@ def test_error_against_landmarks(benchmark, report, data, method):
             KERNEL, n_components=n, method=method, n_landmarks=n, random_state=0
         ).fit(trees)
 
-    for n, (latent, seconds) in benchmark.pedantic(
-        lambda: {n: timed(lambda n=n: fit(n)) for n in (50, 200, 1000)}, rounds=1
-    ).items():
+    fits = benchmark.pedantic(lambda: {n: timed(lambda n=n: fit(n)) for n in ERRORS[method]}, rounds=1)
+    for n, (latent, seconds) in fits.items():
         error = np.linalg.norm(latent.gram(trees) - gram) / np.linalg.norm(gram)
         report(f"{n} landmarks: {error:.2%} error, fitted in {format_seconds(seconds)}")
+        assert error == pytest.approx(ERRORS[method][n], abs=LAST_DIGIT)
 
 
 def test_a_linear_svm_beside_the_kernel_svm(benchmark, report, data):
     train, test = data.questions(), data.questions(test=True)
     full = benchmark.pedantic(KernelClassifier(KERNEL, C=3).fit, [train, train.labels], rounds=1)
-    report(f"the kernel SVM: {full.score(test, test.labels):.1%}")
-    for n in 100, 400, 1000, 2000:
+    accuracy = full.score(test, test.labels)
+    report(f"the kernel SVM: {accuracy:.1%}")
+    assert accuracy == pytest.approx(KERNEL_ACCURACY, abs=TWO_QUESTIONS)
+    for n, expected in LINEAR_ACCURACIES.items():
         latent = kelpy.LatentSemanticKernel(
             KERNEL, n_components=n, method="cholesky", n_landmarks=n, random_state=0
         )
         linear = LinearSVC(C=3).fit(latent.fit_transform(train), train.labels)
-        report(f"{n} features: {linear.score(latent.transform(test), test.labels):.1%}")
+        accuracy = linear.score(latent.transform(test), test.labels)
+        report(f"{n} features: {accuracy:.1%}")
+        assert accuracy == pytest.approx(expected, abs=TWO_QUESTIONS)
 
 
 def semeval_macro_f1(truths, guesses):
@@ -81,3 +98,4 @@ def test_relation_extraction(benchmark, report, data):
         lambda: [score(alone), score(alone + kelpy.LinearKernel().normalized())], rounds=1
     )
     report("macro-F1 {:.1%}, and {:.1%} with the entities' words".format(*scores))
+    assert scores == pytest.approx(RELATION_SCORES, abs=LAST_DIGIT)

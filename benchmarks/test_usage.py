@@ -7,14 +7,27 @@ import sys
 import numpy as np
 import pytest
 import workloads
-from measuring import format_seconds, peak_memory, timed, triangle
+from measuring import format_seconds, median_seconds, peak_memory, timed, triangle
 
 import kelpy
 from kelpy import PartialTreeKernel, SubSetTreeKernel
 
+N_CHECKED_CELLS = 200
+
 
 def smoothed(similarity):
     return kelpy.SmoothedPartialTreeKernel(similarity=similarity)
+
+
+def assert_has_single_values(gram, kernel, X, Y=None):
+    """Check cells all over the matrix against `paired`, which uses no tiles."""
+    Y = X if Y is None else Y
+    rng = np.random.default_rng(0)
+    rows = rng.integers(len(X), size=N_CHECKED_CELLS)
+    columns = rng.integers(len(Y), size=N_CHECKED_CELLS)
+    expected = kernel.paired([X[k] for k in rows], [Y[k] for k in columns])
+    assert expected.any()
+    np.testing.assert_allclose(gram[rows, columns], expected, rtol=1e-6)
 
 
 # A kernel, X and perhaps Y.
@@ -37,7 +50,9 @@ MATRICES = {
 def test_matrix(benchmark, report, data, case):
     kernel, *sides = MATRICES[case](data)
     gram = benchmark.pedantic(lambda: kernel.gram(*sides, n_jobs=1), rounds=5)
-    seconds, n_pairs = benchmark.stats["median"], gram.size if sides[1:] else triangle(len(gram))
+    assert_has_single_values(gram, kernel, *sides)
+    seconds = median_seconds(benchmark)
+    n_pairs = gram.size if sides[1:] else triangle(len(gram))
     peak = peak_memory(lambda: kernel.gram(*sides, n_jobs=1))
     report(
         f"{format_seconds(seconds)}, {format_seconds(seconds / n_pairs)} a pair, peak {peak} with the result"
@@ -55,8 +70,9 @@ def test_against_the_plain_call(race, data, case):
     def plainly():
         return timed(lambda: [part.gram(trees, n_jobs=1, out=out) for part in parts])
 
-    gram, _ = race(lambda: kernel.gram(trees, **options), "the plain call", plainly, triangle(len(trees)))
-    assert gram[3, 7] > 0
+    race(lambda: kernel.gram(trees, **options), "the plain call", plainly, triangle(len(trees)))
+    out.fill(np.nan)  # or the plain call's values would pass for this one's
+    assert_has_single_values(kernel.gram(trees, **options), kernel, trees)
 
 
 def test_preference_pairs(race, data):
@@ -80,14 +96,16 @@ def test_preference_pairs(race, data):
 
 def test_one_value(benchmark, report):
     x, y = workloads.library_trees()[:2]
-    assert benchmark(PartialTreeKernel().value, x, y) > 0
-    report(f"{format_seconds(benchmark.stats['median'])} for trees of {x.n_nodes} and {y.n_nodes} nodes")
+    kernel = PartialTreeKernel()
+    assert benchmark(kernel.value, x, y) == pytest.approx(kernel.gram([x, y])[0, 1], rel=1e-9)
+    report(f"{format_seconds(median_seconds(benchmark))} for trees of {x.n_nodes} and {y.n_nodes} nodes")
 
 
 def test_one_query(benchmark, report, data):
     index, queries = PartialTreeKernel().index(data.questions()), data.questions(test=True)
-    benchmark.pedantic(lambda: [index.gram([query]) for query in queries], rounds=5)
-    report(f"{format_seconds(benchmark.stats['median'] / len(queries))} against {len(index):,} trees")
+    rows = benchmark.pedantic(lambda: [index.gram([query]) for query in queries], rounds=5)
+    assert_has_single_values(np.vstack(rows), PartialTreeKernel(), queries, data.questions())
+    report(f"{format_seconds(median_seconds(benchmark) / len(queries))} against {len(index):,} trees")
 
 
 def test_import(benchmark, report):
@@ -103,4 +121,5 @@ def test_the_command(benchmark, report, data, tmp_path):
     command = [sys.executable, "-m", "kelpy", "gram", data.path("questions/train_5500.coarse.klp.gz")]
     command += ["--kernel", "ptk", "--representation", "grct", "--normalize", "-o", tmp_path / "K.npy"]
     benchmark.pedantic(subprocess.check_call, [command], rounds=5)
-    report(f"{format_seconds(benchmark.stats['median'])} on every core, from the file to K.npy")
+    assert_has_single_values(np.load(tmp_path / "K.npy"), PartialTreeKernel().normalized(), data.questions())
+    report(f"{format_seconds(median_seconds(benchmark))} on every core, from the file to K.npy")
