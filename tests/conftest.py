@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from catalogue import CASES
-from helpers import ROOT
+from helpers import DEBIANS_WORDNET, ROOT
 from saved_files import SAVED_AS
 
 from kelpy.engine import gram, products, tiles
@@ -57,6 +57,14 @@ def public_data():
         pytest.skip(
             "the public data sets are absent: set KELPY_DATA to their folder (see docs/performance.md)"
         )
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def wordnet_folder():
+    folder = Path(os.environ.get("KELPY_WORDNET", DEBIANS_WORDNET))
+    if not (folder / "data.noun").is_file():
+        pytest.skip("WordNet is absent: install Debian's wordnet-base, or set KELPY_WORDNET to its folder")
     return folder.resolve()
 
 

@@ -12,6 +12,12 @@ from kelpy.engine.encoding import encode_both
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
+PACKAGE = Path(kelpy.__file__).parent
+DEBIANS_WORDNET = "/usr/share/wordnet"
+
+
+def source_files():
+    return sorted(PACKAGE.rglob("*.py"))
 
 
 def assert_close(actual, expected):

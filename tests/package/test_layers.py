@@ -1,14 +1,12 @@
 """The shape of the package: which way imports run, and what `import kelpy` loads."""
 
 import ast
+import collections
 import shutil
-from pathlib import Path
 
-from helpers import run_python
+from helpers import PACKAGE, run_python, source_files
 
-import kelpy
-
-PACKAGE = Path(kelpy.__file__).parent
+MOST_MODULES_IN_A_FOLDER = 15
 LAYERS = [
     "_core",
     "_files",
@@ -45,7 +43,7 @@ def imported_names(node):
 
 def test_imports_run_one_way():
     upward = []
-    for path in PACKAGE.rglob("*.py"):
+    for path in source_files():
         layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         if layer in ("__init__", "__main__"):
             continue
@@ -54,6 +52,14 @@ def test_imports_run_one_way():
             if package == "kelpy" and inside and rank(inside[0]) > rank(layer):
                 upward.append((path.name, name))
     assert upward == []
+
+
+def test_no_folder_is_crowded():
+    """A compiled module counts once, with its header and its stub."""
+    paths = [path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".pyx", ".pxd")]
+    modules = {path.with_suffix("") for path in paths if not path.stem.startswith("__")}
+    counts = collections.Counter(module.parent for module in modules)
+    assert {folder: n for folder, n in counts.items() if n > MOST_MODULES_IN_A_FOLDER} == {}
 
 
 def test_an_unbuilt_clone_says_so(tmp_path):

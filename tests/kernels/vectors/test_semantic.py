@@ -1,8 +1,5 @@
 """The semantic kernel's matrices, from the real WordNet and from word vectors."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,11 +13,8 @@ TERMS = ["car", "automobile", "truck", "doctor", "physician", "dog", "cat", "wol
 
 
 @pytest.fixture(scope="module")
-def wordnet():
-    folder = Path(os.environ.get("KELPY_WORDNET", "/usr/share/wordnet"))
-    if not (folder / "data.noun").is_file():
-        pytest.skip("WordNet is absent: install Debian's wordnet-base, or set KELPY_WORDNET to its folder")
-    return read_wordnet(folder)
+def wordnet(wordnet_folder):
+    return read_wordnet(wordnet_folder)
 
 
 def test_path_proximity_equals_nltks(wordnet):
