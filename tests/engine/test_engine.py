@@ -2,6 +2,7 @@
 
 import io
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -15,7 +16,7 @@ from catalogue import BASE, CASES
 from helpers import assert_close, output_of, run_python, start_python
 
 import kelpy
-from kelpy.engine import progress, tiles
+from kelpy.engine import progress, threads, tiles
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs fork or POSIX signals")
 
@@ -176,3 +177,31 @@ def test_nearest_and_dot_never_hold_the_matrix():
         assert tracemalloc.get_traced_memory()[1] < 8 * len(X) ** 2 / 10
     finally:
         tracemalloc.stop()
+
+
+def test_an_index_keeps_the_samples_that_it_was_made_with():
+    Y = np.array([[1.0], [2.0]])
+    index = kelpy.LinearKernel().index(Y)
+    Y[0] = 9
+    for each in index, pickle.loads(pickle.dumps(index)):
+        assert each.gram([[3]]).tolist() == [[3, 6]]
+
+
+def test_as_many_queries_as_an_index_has_samples_are_not_taken_for_them():
+    Y = ["(a b)", "(c d)"]
+    positions, _ = BASE.index(Y).nearest(Y[::-1], k=1)
+    assert positions.tolist() == [[1], [0]]
+
+
+@pytest.mark.parametrize(("n_jobs", "expected"), [(None, 4), (-1, 4), (-2, 3), (-9, 1), (2, 2)])
+def test_n_jobs_counts_as_in_joblib(monkeypatch, n_jobs, expected):
+    monkeypatch.setattr(threads, "usable_cores", lambda: 4)
+    with threads.job(n_jobs):
+        assert threads._thread_count(most=99) == expected
+
+
+def test_one_calls_n_jobs_does_not_reach_the_next(monkeypatch):
+    monkeypatch.setattr(threads, "usable_cores", lambda: 4)
+    BASE.gram(["(a)"], n_jobs=1)
+    with threads.job(None):
+        assert threads._thread_count(most=99) == 4

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import itertools
 import json
 import os
 import shutil
@@ -295,3 +296,69 @@ def test_an_overflow_leaves_nothing(path):
     with pytest.raises(OverflowError):
         kelpy.LinearKernel().gram([[1e200]], out=path)
     assert not os.listdir(path.parent)
+
+
+def test_an_overflow_of_float32_is_refused(path):
+    with pytest.raises(OverflowError, match="does not fit float32"):
+        kelpy.LinearKernel().gram([[1e30]], out=path, dtype=np.float32)
+
+
+def test_a_partial_file_that_was_cut_short_is_not_resumed(path):
+    leave_unfinished(Fuse(), X, out=path)
+    partial = Path(f"{path}.partial")
+    os.truncate(partial, partial.stat().st_size - 8)
+    np.testing.assert_array_equal(Fuse().gram(X, out=path), 0.5 * np.outer(X, X))
+
+
+def test_a_record_is_not_believed_about_another_calls_file(path):
+    """Both calls had one job, and both wrote the tile that is computed again."""
+    leave_unfinished(Fuse(), X, out=path)
+    other = path.with_name("other.npy")
+    interrupt(other)
+    os.replace(f"{other}.partial", f"{path}.partial")
+    np.testing.assert_array_equal(Fuse().gram(X, out=path), 0.5 * np.outer(X, X))
+
+
+def test_values_reach_the_disk_before_the_record_that_lists_them(path, monkeypatch):
+    events = []
+
+    def note(event, module, name):
+        function = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *given: (events.append(event), function(*given))[1])
+
+    note("write", os, "pwrite")
+    note("sync", os, "fsync")
+    note("record", partial_file, "write_record")
+    interrupt(path)
+    before_records = [first for first, second in itertools.pairwise(events) if second == "record"]
+    assert set(before_records) == {"sync"}
+
+
+def test_a_short_write_is_continued(path, monkeypatch):
+    pwrite = os.pwrite
+    monkeypatch.setattr(os, "pwrite", lambda file, data, offset: pwrite(file, data[:13], offset))
+    np.testing.assert_array_equal(Fuse().gram(X[:9], out=path), 0.5 * np.outer(X[:9], X[:9]))
+
+
+def test_a_corrupt_record_alone_leaves_no_partial_file(path):
+    Path(f"{path}.progress").write_text("{")
+    with pytest.raises(kelpy.FormatError, match="corrupt"):
+        Fuse().gram(X, out=path)
+    assert os.listdir(path.parent) == ["K.npy.progress"]
+
+
+def test_resuming_needs_no_space_for_what_is_written(path, monkeypatch):
+    leave_unfinished(Fuse(), X, out=path)
+    full_disk = shutil.disk_usage(path.parent)._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: full_disk)
+    with pytest.raises(OSError, match="more disk space"):
+        Fuse().gram(X, out=path.with_name("fresh.npy"))
+    np.testing.assert_array_equal(Fuse().gram(X, out=path), 0.5 * np.outer(X, X))
+
+
+def test_a_link_leads_to_the_file_that_is_replaced(path):
+    link = path.with_name("link.npy")
+    link.symlink_to(path)
+    Fuse().gram([2], out=link)
+    assert link.is_symlink()
+    assert np.load(path).tolist() == [[2]]

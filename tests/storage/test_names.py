@@ -2,11 +2,13 @@
 
 import importlib
 import pickle
+import sys
 
 import pytest
 
 import kelpy
-from kelpy.storage import registry
+from kelpy.kernels.parameters import registered
+from kelpy.storage import pickles, registry
 from kelpy.storage.fingerprint import fingerprint
 
 
@@ -42,3 +44,14 @@ def test_a_subclass_is_not_stored_as_its_parent(tmp_path):
     latent = kelpy.LatentSemanticKernel(Mine(), n_components=1).fit(["(a b)"])
     with pytest.raises(ValueError, match="holds a Mine, which cannot be saved"):
         latent.save(tmp_path / "model")
+
+
+@pytest.mark.parametrize(("name", "spec"), [("SubTreeKernel", "new"), ("New", "stk")])
+def test_a_name_is_given_once(name, spec, own_registry):
+    with pytest.raises(RuntimeError, match="a name that another class has"):
+        registered(name, spec=spec)(type("New", (kelpy.Kernel,), {}))
+
+
+@pytest.mark.parametrize("old", pickles.MOVED)
+def test_an_old_modules_name_does_not_pass_for_the_new_modules_file(old):
+    assert not hasattr(sys.modules[old], "__file__")
