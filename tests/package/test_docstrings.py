@@ -19,23 +19,22 @@ def is_ours(thing):
 
 
 def public_objects():
-    """The classes, functions, methods and properties. An inherited one is listed once."""
+    """The classes, functions, methods and properties. An inherited one is listed under its owner."""
     found = {}
     for module in map(importlib.import_module, PUBLIC_MODULES):
         for name in module.__all__:
             thing = getattr(module, name)
-            found[thing] = f"{module.__name__}.{name}"
+            found[f"{module.__name__}.{name}"] = thing
             if inspect.isclass(thing):
-                for member_name, member in public_members(thing):
-                    found.setdefault(member, f"{module.__name__}.{name}.{member_name}")
-    return {name: thing for thing, name in found.items()}
+                found |= {f"{module.__name__}.{path}": member for path, member in public_members(thing)}
+    return found
 
 
 def public_members(cls):
     for name, member in inspect.getmembers(cls):
         function = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
         if not name.startswith("_") and inspect.isfunction(function) and is_ours(function):
-            yield name, member if isinstance(member, property) else function
+            yield function.__qualname__, member if isinstance(member, property) else function
 
 
 def examples():
