@@ -3,6 +3,8 @@
 An index is the last one that is in range, so that "plus one" tries the very edge.
 """
 
+import math
+
 import numpy as np
 import pytest
 from boundary import ANY_VALUES, Call, big, check, refusing, small, valid
@@ -14,6 +16,11 @@ from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
 from kelpy._core.sequences import sequence_features, sequence_lanes
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
+from kelpy._core.subsequences import contexts, words
+from kelpy._core.subsequences.budget import Budget, Meter
+from kelpy._core.subsequences.row_stack import RowStack
+from kelpy._core.subsequences.step import Step
+from kelpy._core.subsequences.subtrees import Deltas, Subtrees
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import partial_pair, partial_tree, subset_tree, subtree
@@ -207,6 +214,45 @@ SEQUENCES = [
     ),
 ]
 
+BUDGET = Budget(math.inf)
+METER = Meter(BUDGET)
+ONE_LEAF = Subtrees(small(0), big(0, 1), 1, PARTIAL_RULE.value, BUDGET)
+ANY_LENGTH = valid(1, *ANY_VALUES)
+
+
+def word_features(tokens, n_training, parameters, budget, paired):
+    """Any `n_letters` is valid, but a huge one takes gigabytes."""
+    return words.features(tokens, n_training, 2, parameters, budget, paired).arrays()
+
+
+SUBSEQUENCES = [
+    Call(Budget, most_steps=FACTOR),
+    Call(Budget(math.inf).charge, steps=FACTOR),
+    Call(Meter, budget=BUDGET),
+    Call(RowStack, meter=METER),
+    Call(
+        Step, rows=RowStack(METER), decay=FACTOR, factor=FACTOR, min_length=ANY_LENGTH, max_length=ANY_LENGTH
+    ),
+    Call(
+        Subtrees,
+        words=refusing(small(0, 0, 1), small(0, 0, -1)),  # a and (b a)
+        starts=big(0, 1, 3),
+        n_training=2,
+        parameters=PARTIAL_RULE,
+        budget=BUDGET,
+    ),
+    Call(Deltas, subtrees=ONE_LEAF, meter=METER),
+    Call(contexts.features, subtrees=ONE_LEAF, chosen=valid(FIRST, "empty"), budget=BUDGET),
+    Call(
+        word_features,
+        tokens=TOKENS,
+        n_training=1,
+        parameters=refusing(SEQUENCE_RULE.value, *SEQUENCE_RULE.refused, (0.5, 0.5, 1, 2)),
+        budget=BUDGET,
+        paired=refusing(lambda rows, columns: np.ones(len(rows)), lambda rows, columns: np.ones(0)),
+    ),
+]
+
 ONE_ARC = GraphRows(big(0, 2), big(0, 1, 1), small(1), small(0, 0))
 FIRST_GRAPH = valid(0, "plus one", refused=[2])  # which leaves no graphs
 GRAPHS = [
@@ -230,6 +276,6 @@ GRAPHS = [
 ]
 
 
-@pytest.mark.parametrize("call", [*SUPPORT, *MATRIX, *TREES, *SEQUENCES, *GRAPHS], ids=repr)
+@pytest.mark.parametrize("call", [*SUPPORT, *MATRIX, *TREES, *SEQUENCES, *SUBSEQUENCES, *GRAPHS], ids=repr)
 def test_the_boundary_refuses_what_is_wrong_and_takes_the_rest(call):
     check(call)

@@ -1,0 +1,6 @@
+from kelpy._core.subsequences.budget import Meter
+from kelpy._types import Indices, Numbers, Vector
+
+class RowStack:
+    def __init__(self, meter: Meter) -> None: ...
+    def arrays(self) -> tuple[tuple[Vector, Numbers, Indices], Numbers, Numbers]: ...
