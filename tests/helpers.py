@@ -1,14 +1,17 @@
 """What several test modules share."""
 
+import math
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 import kelpy
 from kelpy.engine.encoding import encode_both
+from kelpy.engine.features import features_of
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
@@ -49,6 +52,21 @@ def snapshot(value):
     if isinstance(value, kelpy.WordVectors):
         return snapshot([value.words, value.matrix])
     return str(value)
+
+
+def encoded_features(kernel, X, Z=None, budget=math.inf):
+    """The features of Z, or else of X, in the columns of X."""
+    kernel = kernel._checked()
+    columns = kernel._encode(X, None)
+    rows = columns if Z is None else kernel._encode(Z, columns.codebook)
+    return features_of(rows, columns, budget)
+
+
+def assert_feature_products(kernel, X, Z, gram, budget=math.inf):
+    """No absolute tolerance, as a small lam makes every value small."""
+    F, G = (sparse.csr_matrix(encoded_features(kernel, X, rows, budget).matrix) for rows in (None, Z))
+    np.testing.assert_allclose((F @ F.T).toarray(), gram(X, X), rtol=1e-11)
+    np.testing.assert_allclose((G @ F.T).toarray(), gram(Z, X), rtol=1e-11)
 
 
 def start_python(code, *arguments, **options):

@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpy import _simd
-from kelpy._core.sequences import sequence_features
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.support.vocabulary import Vocabulary
+from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Vector
-from kelpy.engine.encoding import Encoding, span
-from kelpy.engine.threads import Once, parallel_map
-from kelpy.engine.tiles import cut
+from kelpy.engine.encoding import Encoding, Features, span
+from kelpy.engine.features import WAY_OUT
+from kelpy.engine.threads import Once
 from kelpy.kernels.features import dense_loads, rows_of
-from kelpy.kernels.sequences import planning
+from kelpy.kernels.sequences import planning, shared_features
 from kelpy.kernels.sequences.planning import Plan, Rule, highest_digits
+from kelpy.kernels.sequences.words import WordNames, Words
+from kelpy.kernels.subsequences import within_budget
 from kelpy.structures.flat.sequences import FlatSequences
 
 TILE_NANOSECONDS = 2e8  # for the lanes, which need many sequences to find four of one length
@@ -30,7 +32,7 @@ MOST_EDGES = 4e5
 MOST_VALUES = 1 << 23  # of explicit features
 
 MOST_KEPT_VALUES = 1 << 26  # of explicit features; beyond that, each tile extracts its own
-SEQUENCES_FOR_A_THREAD = 256  # whose features it extracts at a time
+MOST_WIDENING = 8  # of the plan's words, to take in the rare letters too
 
 
 class SequenceCodebook(NamedTuple):
@@ -60,6 +62,7 @@ class Lanes(Encoding[SequenceCodebook]):
         cell_cost = planning.LANES_CELL * min(rule.max_length, DEEPEST_ESTIMATE)
         tokens_a_side = (TILE_NANOSECONDS / cell_cost) ** 0.5
         self.loads = np.clip(sequences.lengths / tokens_a_side, 1 / MOST_SEQUENCES, 1 / FEWEST_SEQUENCES)
+        self.feature_cost = shared_features.least_cost(sequences, rule)
 
     def prepare(self, columns: Indices) -> _Block:
         return _Block(self, columns)
@@ -71,6 +74,18 @@ class Lanes(Encoding[SequenceCodebook]):
         return _simd.sequence_lanes.paired(
             self.sequences.tokens, rows, other.sequences.tokens, columns, self.rule
         )
+
+    def features(self, columns: Self, budget: float) -> Features | None:
+        queries = None if self is columns else self.sequences
+        find = functools.partial(shared_features.features, columns.sequences, queries, self.rule)
+        return within_budget(find, self._least_costs(columns), budget)
+
+    def query_cost(self, columns: Self) -> float:
+        return sum(self._least_costs(columns))
+
+    def _least_costs(self, columns: Self) -> list[float]:
+        """The columns' features are found again, with the queries beside them."""
+        return [self.feature_cost] if self is columns else [columns.feature_cost, self.feature_cost]
 
     def _by_lanes(self, rows: Indices, other: Lanes, columns: Indices, out: Matrix) -> None:
         _simd.sequence_lanes.fill(
@@ -115,31 +130,45 @@ class _Words(Lanes):
         assert plan.digits is not None
         n = len(sequences.lengths)
         self.has_other_letters = highest_digits(sequences, plan.digits) >= plan.radix
-        self.width = sum(plan.radix**length for length in range(rule.min_length, rule.max_length + 1))
-        self.loads = dense_loads(n, self.width).clip(min=self.width / MOST_VALUES)
-        # A method here would tie the features into a cycle, which is freed only late.
-        self.extract = functools.partial(_extract, sequences, rule, plan, self.width)
+        self.words = Words(rule, plan.digits, plan.radix)
+        width = self.words.width
+        self.loads = dense_loads(n, width).clip(min=width / MOST_VALUES)
         self.kept = None
-        if n * self.width <= MOST_KEPT_VALUES:
-            self.kept = Once(functools.partial(self.extract, span(0, n)), threaded=True)
+        if n * width <= MOST_KEPT_VALUES:
+            # A method of its own would tie the features into a cycle, which is freed only late.
+            self.kept = Once(functools.partial(self.words.extract, sequences, span(0, n)), threaded=True)
+
+        # Tiles leave the rare letters to the lanes, but `features` needs every letter of the columns.
+        all_words = Words(rule, plan.digits, len(plan.digits))
+        self.all_words = all_words if all_words.width <= MOST_WIDENING * width else None
+        if self.all_words is not None:
+            self.feature_cost = self.all_words.cost(sequences)
 
     def words_of(self, positions: Indices) -> Matrix:
-        return self.extract(positions) if self.kept is None else rows_of(self.kept(), positions)
+        if self.kept is None:
+            return self.words.extract(self.sequences, positions)
+        return rows_of(self.kept(), positions)
 
     def fill(self, rows: Indices, block: _Block, out: Matrix) -> None:
         other = block.encoding
         np.matmul(self.words_of(rows), other.words_of(block.columns).T, out=out)
         self._refill(rows, block, out, self.has_other_letters[rows], other.has_other_letters[block.columns])
 
+    def features(self, columns: Self, budget: float) -> Features | None:
+        words = self.all_words
+        if words is None:
+            return super().features(columns, budget)
+        if self.feature_cost > budget:
+            return None
+        require_memory(8 * len(self) * words.width, "the matrix of features", WAY_OUT)
+        if self.kept is not None and words.radix == self.words.radix:
+            matrix = self.kept()
+        else:
+            matrix = words.extract(self.sequences, span(0, len(self)))
+        return Features(matrix, WordNames(words, columns.sequences.vocabulary).of)
 
-def _extract(sequences: FlatSequences, rule: Rule, plan: Any, width: int, positions: Indices) -> Matrix:
-    out = np.empty((len(positions), width))
-
-    def extract(part: slice) -> None:
-        sequence_features.extract(sequences.tokens, positions[part], plan.digits, plan.radix, out[part], rule)
-
-    parallel_map(extract, cut(np.full(len(positions), 1 / SEQUENCES_FOR_A_THREAD)))
-    return out
+    def query_cost(self, columns: Self) -> float:
+        return super().query_cost(columns) if self.all_words is None else self.feature_cost
 
 
 _STRATEGIES = {"lanes": Lanes, "matches": _Matches, "features": _Words}

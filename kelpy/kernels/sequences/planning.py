@@ -5,7 +5,7 @@ matches    lists of the matching tokens: for short sequences over a large vocabu
 features   explicit features and a matrix product: for a small alphabet
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -95,9 +95,14 @@ def _features_plan(sequences: FlatSequences, counts: Indices, rule: Rule, lanes_
     share_outside = 1 - np.cumsum(n_needing)[1 : largest + 1] / n  # of the sequences: with other letters
     radices = np.arange(1.0, largest + 1)
     *_, n_prefixes, n_words = np.cumsum(radices ** np.arange(rule.max_length + 1)[:, None], axis=0)
-    extraction = EXTRACTED_FEATURE * (n_prefixes * sequences.letters.size / n + 4 * n_words)
+    extraction = extraction_cost(n_prefixes * sequences.letters.size / n, n_words)
     costs = PRODUCT_FEATURE * n_words + extraction * (2 / n) + share_outside**2 * lanes_cost
     return Plan("features", costs.min(), radix=int(costs.argmin()) + 1, digits=digits)
+
+
+def extraction_cost(n_updates: Any, n_values: Any) -> Any:
+    """For dense features: each letter updates each prefix of a word. It takes numbers or arrays."""
+    return EXTRACTED_FEATURE * (n_updates + 4 * n_values)
 
 
 def highest_digits(sequences: FlatSequences, digits: Numbers) -> Numbers:

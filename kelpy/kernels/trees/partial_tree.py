@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Self
+import functools
+from typing import Any, Self
 
 from kelpy import _simd
 from kelpy._core.support.vocabulary import Vocabulary
@@ -10,21 +11,16 @@ from kelpy._core.trees import partial_pair
 from kelpy._core.trees.tree_pair import TreePair
 from kelpy._parameters import DECAY, NAME, NON_NEGATIVE, OrNone, Whole, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy.engine.encoding import Features
 from kelpy.kernels.parameters import registered
+from kelpy.kernels.subsequences import within_budget
+from kelpy.kernels.trees import partial_features
 from kelpy.kernels.trees.base import TreeKernel
+from kelpy.kernels.trees.partial_rule import PartialRule
 from kelpy.kernels.trees.walk import ColumnTrees, TreeEncoding
 from kelpy.structures.flat.trees import FlatTrees
 
 NO_LIMIT = 2**31 - 1  # more children than any node has
-
-
-class PartialRule(NamedTuple):
-    """The parameters, as the compiled core takes them."""
-
-    lam: float
-    mu: float
-    terminal_factor: float
-    max_length: int
 
 
 @registered("PartialTreeKernel", spec="ptk")
@@ -87,9 +83,31 @@ class PartialTrees(TreeEncoding[Vocabulary]):
     def __init__(self, trees: FlatTrees, rule: PartialRule) -> None:
         super().__init__(trees, trees.forest(), trees.vocabulary)
         self.rule = rule
+        label = partial_features.indefinite_label(trees, rule)
+        if label is None:
+            self.feature_cost = partial_features.least_cost(trees)
+        else:
+            self.why_no_features = (
+                f"terminal_factor is above 1 and the label {label!r} is both on a leaf and on an inner node, "
+                "so the matrix can be indefinite"
+            )
 
     def try_fill(self, rows: Indices, block: ColumnTrees, out: Matrix) -> bool:
         return _simd.partial_tree.fill(self.forest, rows, block.block, out, self.rule)
 
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
         return partial_pair.paired(pairs, self.rule)
+
+    def features(self, columns: Self, budget: float) -> Features | None:
+        queries = None if self is columns else self.trees
+        find = functools.partial(partial_features.features, columns.trees, queries, self.rule)
+        return within_budget(find, self._least_costs(columns), budget)
+
+    def query_cost(self, columns: Self) -> float:
+        return sum(self._least_costs(columns))
+
+    def _least_costs(self, columns: Self) -> list[float]:
+        """The columns' features are found again, with the queries beside them, which may have any labels."""
+        if self is columns:
+            return [self.feature_cost]
+        return [columns.feature_cost, partial_features.least_cost(self.trees)]

@@ -8,7 +8,7 @@ import plain
 import pytest
 import samples
 from catalogue import CASES
-from helpers import against_itself, assert_close
+from helpers import against_itself, assert_close, assert_feature_products
 
 import kelpy
 from kelpy import Relation
@@ -44,6 +44,13 @@ def test_every_strategy_equals_the_definition(forced_plan, name, rng):
     assert_close(case.kernel.gram(X[:8], X[8:]), expected[:8, 8:])
     smallest = min(X, key=lambda x: case.kernel.value(x, x) or np.inf)
     assert_close(against_itself(case.kernel, X, [smallest]), expected)
+
+
+@pytest.mark.parametrize("name", ["sequence", "string", "tagged"])
+def test_every_strategy_has_exact_features(forced_plan, name, rng):
+    case = CASES[name]
+    X = samples.many(case.sample, rng, 14)
+    assert_feature_products(case.kernel, X[:8], X[6:], functools.partial(plain.gram, case.definition))
 
 
 @pytest.mark.parametrize("max_length", range(1, 9))

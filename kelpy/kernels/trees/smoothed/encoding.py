@@ -16,7 +16,7 @@ from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
-from kelpy.kernels.trees.partial_tree import PartialRule
+from kelpy.kernels.trees.partial_rule import PartialRule
 from kelpy.kernels.trees.walk import ColumnTrees, TreeEncoding, halves
 from kelpy.structures.flat.ranges import items_of
 from kelpy.structures.flat.trees import FlatTrees

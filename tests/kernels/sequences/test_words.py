@@ -1,0 +1,63 @@
+"""The sequence kernel's dense features, on small alphabets."""
+
+import functools
+import re
+
+import numpy as np
+import plain
+import pytest
+from helpers import assert_close, assert_feature_products, encoded_features
+
+import kelpy
+from kelpy.engine.features import WAY_OUT
+from kelpy.kernels.sequences import encoding
+
+PARAMETERS = {"lam": 0.6, "min_length": 2, "max_length": 3}
+KERNEL = kelpy.SequenceKernel(**PARAMETERS)
+
+
+def dna(rng, n, length=9):
+    return ["".join(rng.choices("ACGT", [1, 4, 2, 3], k=length)) for _ in range(n)]
+
+
+@pytest.mark.parametrize("most_kept", [0, 10**6])
+@pytest.mark.parametrize(("rare", "is_dense"), [("", True), ("N", True), ("NRYKMSW", False)])
+def test_rare_and_new_letters_count_rightly(rng, monkeypatch, most_kept, rare, is_dense):
+    monkeypatch.setattr(encoding, "MOST_KEPT_VALUES", most_kept)
+    X = [f"A{rare}C", f"{rare}GC", *dna(rng, 200)]
+    Z = ["", "XX", "AXNCNG", f"AX{rare}GC", [("A", "tag"), ("C", "A")], *dna(rng, 2, 14)]
+    assert KERNEL._encode(X, None).plan.radix == 4
+    F, G = (encoded_features(KERNEL, X, rows).matrix for rows in (None, Z))
+    assert isinstance(F, np.ndarray) == is_dense
+    if not is_dense:
+        F, G = F.toarray(), G.toarray()
+    gram = functools.partial(plain.gram, functools.partial(plain.sequence, **PARAMETERS))
+    assert_close(F[:6] @ F[:6].T, gram(X[:6]))
+    assert_close(G @ F[:6].T, gram(Z, X[:6]))
+
+
+def test_names_spell_the_words(rng):
+    matrix, name = encoded_features(KERNEL, dna(rng, 200), ["GAT"])
+    values = {name(k): matrix[0, k] for k in np.flatnonzero(matrix)}
+    assert values == pytest.approx({"G A": 0.6**2, "A T": 0.6**2, "G T": 0.6**3, "G A T": 0.6**3})
+    assert len(set(map(name, range(matrix.shape[1])))) == 4**2 + 4**3
+
+
+def test_normalized_features_give_the_cosines(rng):
+    kernel = KERNEL.normalized()
+    assert_feature_products(kernel, dna(rng, 200), ["AXC", "TTGNA"], kernel.gram)
+
+
+def test_a_query_costs_only_itself(rng):
+    columns = KERNEL._encode(dna(rng, 2000), None)
+    query = KERNEL._encode(dna(rng, 1), columns.codebook)
+    assert query.query_cost(columns) == pytest.approx(columns.feature_cost / 2000)
+    assert columns.features(columns, columns.feature_cost / 2) is None
+
+
+def test_a_matrix_that_would_not_fit_is_refused(rng, monkeypatch):
+    kernel = kelpy.SequenceKernel(max_length=6)
+    columns = kernel._encode(dna(rng, 2000, 100), None)
+    monkeypatch.setattr("kelpy._memory.available_memory", lambda: 1e6)
+    with pytest.raises(MemoryError, match=f"matrix of features needs .*{re.escape(WAY_OUT)}"):
+        columns.features(columns, np.inf)
