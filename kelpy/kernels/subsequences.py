@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from kelpy._core.subsequences.budget import Budget, OverBudget
+from kelpy._core.support.budget import Budget, OverBudget
 from kelpy._types import Numbers
 from kelpy.engine.encoding import Features
 from kelpy.engine.features import WAY_OUT

@@ -17,10 +17,10 @@ from kelpy._core.sequences import sequence_features, sequence_lanes
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.subsequences import contexts, words
-from kelpy._core.subsequences.budget import Budget, Meter
 from kelpy._core.subsequences.row_stack import RowStack
 from kelpy._core.subsequences.step import Step
 from kelpy._core.subsequences.subtrees import Deltas, Subtrees
+from kelpy._core.support.budget import Budget, Meter
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import partial_pair, partial_tree, subset_tree, subtree

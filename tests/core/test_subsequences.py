@@ -10,8 +10,8 @@ from helpers import output_of, start_python
 
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.subsequences import contexts, words
-from kelpy._core.subsequences.budget import Budget, OverBudget
 from kelpy._core.subsequences.subtrees import Subtrees
+from kelpy._core.support.budget import Budget, OverBudget
 
 PARTIAL, RULE = (0.5, 0.4, 1, 9), (0.5, 1, 1, 3)
 

@@ -16,6 +16,7 @@ LAYERS = [
     "kernels",
     "io",
     "sklearn",
+    "testing",
     "dask",
     "plot",
     "cli",

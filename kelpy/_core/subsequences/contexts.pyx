@@ -14,7 +14,7 @@ cimport cython
 from libc.math cimport sqrt
 from libc.string cimport memcpy
 
-from kelpy._core.subsequences.budget cimport Budget, Meter, charge
+from kelpy._core.support.budget cimport Budget, Meter, charge
 from kelpy._core.subsequences.label_groups cimport (
     Group, Groups, Member, groups_add, groups_arrange, groups_reset, member_of, place_of
 )

@@ -11,7 +11,7 @@ from libc.float cimport DBL_EPSILON, DBL_MIN
 from libc.math cimport fabs, hypot
 from libc.string cimport memcpy
 
-from kelpy._core.subsequences.budget cimport Meter, charge, check_count
+from kelpy._core.support.budget cimport Meter, charge, check_count
 from kelpy._core.support.int_map cimport IntMap, map_add, map_reset
 from kelpy._core.support.runtime cimport i32, i64, reserve, u64
 

@@ -1,4 +1,4 @@
-from kelpy._core.subsequences.budget cimport Meter
+from kelpy._core.support.budget cimport Meter
 from kelpy._core.subsequences.proportional cimport Entry, Vector
 from kelpy._core.support.runtime cimport i32, i64
 

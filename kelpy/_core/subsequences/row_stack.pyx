@@ -2,7 +2,7 @@
 
 cimport cython
 
-from kelpy._core.subsequences.budget cimport check_count
+from kelpy._core.support.budget cimport check_count
 from kelpy._core.support.runtime cimport reserve
 
 import numpy as np

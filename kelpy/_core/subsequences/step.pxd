@@ -1,4 +1,4 @@
-from kelpy._core.subsequences.budget cimport Meter
+from kelpy._core.support.budget cimport Meter
 from kelpy._core.subsequences.proportional cimport Classes, Entry, Vector
 from kelpy._core.subsequences.row_stack cimport RowStack
 from kelpy._core.support.int_map cimport IntMap

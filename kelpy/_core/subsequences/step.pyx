@@ -21,7 +21,7 @@ from libc.math cimport sqrt
 from libc.stdlib cimport qsort
 from libc.string cimport memset
 
-from kelpy._core.subsequences.budget cimport charge, check_count
+from kelpy._core.support.budget cimport charge, check_count
 from kelpy._core.subsequences.proportional cimport classes_add, classes_gather, classes_reset
 from kelpy._core.subsequences.row_stack cimport row_of
 from kelpy._core.support.int_map cimport map_add, map_reset, pair_key

@@ -1,4 +1,4 @@
-from kelpy._core.subsequences.budget cimport Meter
+from kelpy._core.support.budget cimport Meter
 from kelpy._core.subsequences.label_groups cimport Groups
 from kelpy._core.support.int_map cimport IntMap
 from kelpy._core.support.runtime cimport i32, i64

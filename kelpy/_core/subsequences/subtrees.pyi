@@ -1,4 +1,4 @@
-from kelpy._core.subsequences.budget import Budget, Meter
+from kelpy._core.support.budget import Budget, Meter
 from kelpy._types import Indices, Numbers
 
 class Subtrees:

@@ -7,7 +7,7 @@ partial_delta.pxd evaluates that from the children's Δ, which are found first a
 
 cimport cython
 
-from kelpy._core.subsequences.budget cimport Budget, charge, check_count
+from kelpy._core.support.budget cimport Budget, charge, check_count
 from kelpy._core.subsequences.label_groups cimport (
     Group, Member, groups_add, groups_arrange, groups_reset, member_of
 )

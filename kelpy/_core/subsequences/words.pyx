@@ -6,7 +6,7 @@ That is one subsequence step, whose items are tokens, each with the value λ for
 """
 
 from kelpy._core.sequences.token_rows cimport Rule, TokenRows, make_rule
-from kelpy._core.subsequences.budget cimport Budget, Meter, charge, check_count
+from kelpy._core.support.budget cimport Budget, Meter, charge, check_count
 from kelpy._core.subsequences.proportional cimport Entry
 from kelpy._core.subsequences.row_stack cimport RowStack, row_of
 from kelpy._core.subsequences.step cimport Step

@@ -11,7 +11,7 @@ import numpy as np
 from kelpy import _simd
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.subsequences import words
-from kelpy._core.subsequences.budget import Budget
+from kelpy._core.support.budget import Budget
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._memory import require_memory

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kelpy._core.subsequences import contexts
-from kelpy._core.subsequences.budget import Budget
 from kelpy._core.subsequences.subtrees import Subtrees
+from kelpy._core.support.budget import Budget
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import subtree
