@@ -7,6 +7,7 @@ values in those are L⁻¹ r, where r is its remainder against the group.
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ import numpy as np
 from kelpy._errors import InvalidTypeError
 from kelpy._memory import require_memory
 from kelpy._types import Matrix
-from kelpy.engine.encoding import Encoding
+from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.features import WAY_OUT
-from kelpy.engine.selection import matrix_of
+from kelpy.engine.selection import Selection, matrix_of
 from kelpy.engine.tiles import tiles_cost
 from kelpy.kernels.features import SparseEncoding
 from kelpy.kernels.triangular import cholesky, divide_by_transpose
@@ -45,14 +46,15 @@ class Remainder:
 
     def __init__(self, group: Encoding[Any], known: Any = None) -> None:
         require_room(float(len(group)) ** 2, len(group))
-        self._group = group
-        self._known = None if known is None else SparseEncoding.of_matrix(known)
+        self.group = group
+        self._known = known
         values = matrix_of(group, group)
         # Scaling K's diagonal to 1 gives every sample the same share of the shift.
         norms = np.sqrt(values.diagonal().clip(min=0))
         self._norms = np.where(norms > 0, norms, 1)
         if self._known is not None:
-            values -= matrix_of(self._known, self._known)
+            encoded = SparseEncoding.of_matrix(known)
+            values -= matrix_of(encoded, encoded)
         values /= self._norms
         values /= self._norms[:, None]
         self._factor = _shifted_cholesky(values)
@@ -61,11 +63,21 @@ class Remainder:
     def own_features(self) -> Matrix:
         return self._factor * np.where(self._is_empty, 0, self._norms)[:, None]
 
+    def end(self, n: int) -> Remainder:
+        """The last n columns. They are all that a query needs, if its remainder against the others is 0."""
+        last = span(len(self.group) - n, len(self.group))
+        twin = copy.copy(self)
+        twin.group = Selection(self.group, last)
+        twin._known = self._known[last]
+        twin._norms = self._norms[last]
+        twin._factor = self._factor[-n:, -n:]
+        return twin
+
     def features(self, queries: Encoding[Any], known: Any = None) -> Matrix:
-        require_room(float(len(queries)) * len(self._group), len(queries))
-        values = matrix_of(queries, self._group)
+        require_room(float(len(queries)) * len(self.group), len(queries))
+        values = matrix_of(queries, self.group)
         if self._known is not None:
-            values -= matrix_of(SparseEncoding.of_matrix(known), self._known)
+            values -= matrix_of(SparseEncoding.of_matrix(known), SparseEncoding.of_matrix(self._known))
         values /= self._norms
         divide_by_transpose(values, self._factor)
         return values

@@ -16,7 +16,7 @@ ONE_KEY_OF_TWO_ARITIES = Forest(big(0, 2), small(0, 1), small(0, 0))
 OTHER_ARITIES = Subtrees(Forest(big(0, 2), small(0, 1), small(1, 0)), 0.5, True)
 TRAINING = Subtrees(FOREST, 0.5, True)
 QUERIES = Subtrees(FOREST, 0.5, True, TRAINING)
-LIMITS = valid((9.0, 9.0, 9.0), "negative")
+LIMITS = valid((9.0, 9.0, 9.0, 9), "negative")
 ROW = SparseRows(big(0, 1), small(3), np.ones(1))
 
 CALLS = [
@@ -27,6 +27,8 @@ CALLS = [
         include_leaves=True,
         base=valid(TRAINING, "none", refused=[QUERIES, OTHER_ARITIES]),
     ),
+    Call(TRAINING.nestings, trees=valid(big(0), "empty", "longer")),
+    Call(Subtrees(FOREST, 0.5, True).set_apart, trees=valid(big(0), "empty", "longer")),
     Call(TRAINING.common_fragment, members=valid(small(1), "longer"), most_nodes=1000),
     Call(
         classes.find,
@@ -62,4 +64,4 @@ def test_deep_queries_without_trainings_given_up_paths_are_refused():
 
     queries = Subtrees(chains(5), 0.5, True, Subtrees(chains(1, 3), 0.5, True))
     with pytest.raises(ValueError, match="given up"):
-        classes.find(queries, 0, 1, (1e9, 9, 9), Budget(np.inf), Interner())
+        classes.find(queries, 0, 1, (1e9, 9, 9, 1000), Budget(np.inf), Interner())

@@ -11,7 +11,7 @@ def find(
     subtrees: Subtrees,
     first: int,
     stop: int,
-    limits: tuple[float, float, float],
+    limits: tuple[float, float, float, int],
     budget: Budget,
     given_up: Interner | None = None,
 ) -> tuple[Vector, _Lists, _Lists, _Lists, _Lists]: ...

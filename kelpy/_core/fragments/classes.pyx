@@ -11,7 +11,7 @@ Wide or deep nodes can have too many classes. Their context is then *given up*: 
 are left out, and its path and members are reported, so that the caller can make up for them.
 
 Queries join the same contexts. A class is then kept if it has both kinds of member, and its training members
-say which training class its fragments belong to.
+say which training class its fragments belong to. In either case it needs an anchor: see subtrees.pyx.
 """
 
 cimport cython
@@ -49,6 +49,7 @@ cdef struct Limits:
     double spare_entries
     double entries_a_member
     double steps_an_entry
+    double depth
 
 
 cdef struct Split:  # a context's members, by their children's production at one position. It starts as zeros
@@ -64,7 +65,7 @@ def find(
 ):
     """Find the classes of the productions first..stop: of training subtrees, or of queries with a base.
 
-    `limits` has a context's spare entries, its most entries for a member, and its most steps for an entry.
+    `limits` has a context's spare entries, most entries for a member, most steps for an entry, and depth.
     `given_up` has the paths that training gave up. Return the weights, and the (items, starts) of four lists:
     each class's training members, its queries, each given-up path, and that context's members.
     """
@@ -112,7 +113,8 @@ cdef class Search:
         self.subtrees = subtrees
         self.meter = Meter(budget)
         self.arena = self.meter.arena
-        self.limits.spare_entries, self.limits.entries_a_member, self.limits.steps_an_entry = limits
+        spare_entries, entries_a_member, steps_an_entry, depth = limits
+        self.limits = Limits(spare_entries, entries_a_member, steps_an_entry, min(depth, MOST_DEPTH))
         self.has_queries = given_up is not None
         self.is_limited = True
         self.known_paths = Interner(given_up)
@@ -136,7 +138,7 @@ cdef class Search:
     cdef int find_for_training(self, i32 production) except -1 nogil:
         cdef const i64* starts = self.subtrees.production_starts + production
         cdef const i32* training = self.subtrees.by_production + starts[0]
-        if starts[0] < starts[1]:
+        if starts[0] < starts[1] and self.subtrees.is_anchor[training[0]]:
             self.start_top(production, training, starts[1] - starts[0], NULL, 0)
             self.solve(0)
             self.report_classes()
@@ -153,7 +155,7 @@ cdef class Search:
         cdef const i64* starts = self.subtrees.base.production_starts + production
         cdef const i32* training = self.subtrees.base.by_production + starts[0]
         cdef i64 n_lost = self.lost_paths.count
-        if starts[0] == starts[1]:
+        if starts[0] == starts[1] or not self.subtrees.base.is_anchor[training[0]]:
             return 0
         self.is_limited = n_queries > 1
         self.start_top(production, training, starts[1] - starts[0], queries, n_queries)
@@ -180,6 +182,12 @@ cdef class Search:
             context.members[k].node = node
             context.members[k].total = node_of(self.subtrees, node).own_delta
             context.members[k].needs_own_class = True
+        cdef const unsigned char* is_anchor = self.subtrees.is_anchor
+        if self.has_queries:
+            is_anchor = self.subtrees.base.is_anchor
+        context.n_anchors = n_training
+        while not is_anchor[training[context.n_anchors - 1]]:
+            context.n_anchors -= 1
         self.path[0] = production
         return 0
 
@@ -222,7 +230,7 @@ cdef class Search:
             return self.solve_one(context)
         if self.has_queries and self.was_given_up(depth):
             return self.give_up(depth)
-        if depth < MOST_DEPTH and self.solve_many(depth):
+        if depth < self.limits.depth and self.solve_many(depth):
             return True
         if self.has_queries:
             return False
@@ -310,7 +318,7 @@ cdef class Search:
             parents = split.parents + start
             size = split.ends[group] - start
             start = split.ends[group]
-            if not is_useful(context, parents, size):  # in training, which alone needs totals, it is one
+            if not is_useful(context, parents, size):  # only an anchor's total is used, and then it is alone
                 context.members[parents[0]].total *= 1 + split.edges[parents[0]].own_delta
                 continue
             self.path[2 * depth + 2] = split.edges[parents[0]].production
@@ -356,6 +364,7 @@ cdef class Search:
         below.members = <Member*>reserve(self.arena, below.members, size, sizeof(Member))
         split.places = <i32*>reserve(self.arena, split.places, size, sizeof(i32))
         below.size = 0
+        below.n_anchors = 0
         below.n_training = 0
         map_reset(&self.numbers, self.arena, size // 4)
         cdef const Edge* edge
@@ -375,6 +384,8 @@ cdef class Search:
             below.size += 1
             if not is_query:
                 below.n_training += 1
+            if parents[k] < context.n_anchors:
+                below.n_anchors += 1
         return 0
 
     cdef int link_children(self, i32 depth, const i32* parents, i32 size) except -1 nogil:

@@ -26,8 +26,9 @@ cdef struct Span:
 
 
 cdef struct Context:  # it starts as zeros
-    Member* members  # the training subtrees, and then the queries
+    Member* members  # the anchors, the other training subtrees, and then the queries
     i32 size
+    i32 n_anchors
     i32 n_training
     Family family
     double most_entries
@@ -50,10 +51,10 @@ cdef struct Scratch:  # for one step at a time. It starts as zeros
 
 
 cdef inline bint is_useful(const Context* context, const i32* members, i32 size) noexcept nogil:
-    """Whether a class joins two training subtrees or, where there are queries, a query and one of those."""
-    if size < 2:
+    """Whether a class joins an anchor with another subtree, which must be a query where there are any."""
+    if size < 2 or members[0] >= context.n_anchors:
         return False
-    return context.n_training == context.size or members[0] < context.n_training <= members[size - 1]
+    return context.n_training == context.size or members[size - 1] >= context.n_training
 
 
 cdef inline int extend(Context* context, Scratch* scratch, Meter meter) except -1 nogil:
@@ -160,7 +161,7 @@ cdef inline int add_own_classes(Context* context, Scratch* scratch, Arena arena)
         for entry in range(each.start, each.start + each.size):
             shared[family.members[entry]] += each.weight
     cdef double total, weight
-    for k in range(context.size):
+    for k in range(context.n_anchors):
         if context.members[k].needs_own_class:
             total = context.members[k].total
             # The difference may round to nothing, but a query's fragments need a class to fall in.

@@ -1,5 +1,6 @@
 from kelpy._core.support.interner cimport Interner
 from kelpy._core.support.runtime cimport Arena, i32, i64
+from kelpy._core.trees.forest cimport Forest
 
 cdef enum:
     LEAF = -1  # in place of a child's production
@@ -20,6 +21,7 @@ cdef struct Node:
 
 cdef class Subtrees:
     cdef Arena arena
+    cdef Forest forest
     cdef Subtrees base
     cdef Interner tuples  # (children..., production)
     cdef readonly i32 first  # the first number that is not the base's
@@ -32,7 +34,8 @@ cdef class Subtrees:
     cdef Edge* edges
     cdef i64 n_edges
     cdef i64* production_starts  # cuts `by_production`
-    cdef i32* by_production  # its own subtrees
+    cdef i32* by_production  # its own subtrees, with each production's anchors first
+    cdef unsigned char* is_anchor  # for each of its own subtrees
 
 
 cdef inline const Node* node_of(Subtrees subtrees, i32 number) noexcept nogil:

@@ -1,14 +1,18 @@
 """A forest's distinct subtrees, each stored once, with its Δ against itself under the subset tree kernel.
 
     Δ(x, x) = λ ∏ᵢ (1 + Δ(xᵢ, xᵢ)), over the children that are not leaves
+
+A tree that nests one production in itself very often, as a long polynomial does, can share more classes of
+fragments with itself than a whole corpus has. Such trees may be set apart. The subtrees of the other trees are
+the *anchors*, and a class is kept only if it has one.
 """
 
 cimport cython
 from libc.string cimport memset
 
 from kelpy._core.support.int_map cimport EMPTY_BYTE
-from kelpy._core.support.runtime cimport INTERN_STEPS, reserve, spend
-from kelpy._core.trees.forest cimport Forest, size_of
+from kelpy._core.support.runtime cimport INTERN_STEPS, LOOKUP_STEPS, check_indices, reserve, spend
+from kelpy._core.trees.forest cimport size_of
 
 import numpy as np
 
@@ -39,10 +43,57 @@ cdef class Subtrees:
         cdef Arena scratch = Arena()
         with nogil:
             number_nodes(self, scratch, forest, &numbers[0])
+            self.is_anchor = <unsigned char*>self.arena.take(self.count, 1)
+            memset(self.is_anchor, True, self.count)
+            self.production_starts = <i64*>self.arena.take(<i64>self.n_productions + 1, sizeof(i64))
+            self.by_production = <i32*>self.arena.take(self.count, sizeof(i32))
             sort_by_production(self)
+        self.numbers.flags.writeable = False
+        self.forest = forest
 
     def __len__(self):
         return self.first + self.count
+
+    def nestings(self, const i64[::1] trees not None):
+        """Return how many nodes in each of these trees have their parent's production."""
+        check_indices(trees, self.forest.n_trees)
+        result = np.zeros(trees.shape[0], np.int64)
+        cdef i64[::1] counts = result
+        cdef const i32[::1] numbers = self.numbers
+        cdef Arena arena = Arena()
+        cdef const Node* node
+        cdef const Edge* edges
+        cdef i64 k, at
+        cdef i32 position
+        with nogil:
+            for k in range(trees.shape[0]):
+                for at in range(self.forest.starts[trees[k]], self.forest.starts[trees[k] + 1]):
+                    node = node_of(self, numbers[at])
+                    edges = edges_of(self, numbers[at])
+                    for position in range(node.arity):
+                        if edges[position].production == node.production:
+                            counts[k] += 1
+                spend(arena, LOOKUP_STEPS * size_of(self.forest, trees[k]))
+        return result
+
+    def set_apart(self, const i64[::1] trees not None):
+        """Leave only the other trees' subtrees as anchors. Call it before any search."""
+        check_indices(trees, self.forest.n_trees)
+        if self.base is not None:
+            raise ValueError("queries cannot be set apart")
+        cdef const i32[::1] numbers = self.numbers
+        cdef Arena arena = Arena()
+        cdef unsigned char* is_apart = <unsigned char*>arena.zeros(self.forest.n_trees, 1)
+        cdef i64 k, tree, at
+        with nogil:
+            for k in range(trees.shape[0]):
+                is_apart[trees[k]] = True
+            memset(self.is_anchor, False, self.count)
+            for tree in range(self.forest.n_trees):
+                if not is_apart[tree]:
+                    for at in range(self.forest.starts[tree], self.forest.starts[tree + 1]):
+                        self.is_anchor[numbers[at]] = True
+            sort_by_production(self)
 
     def production_sizes(self):
         """Return how many of its own subtrees each production has."""
@@ -172,18 +223,18 @@ cdef inline i32 add_subtree(Subtrees subtrees, const i32* words, i32 arity) exce
     return number
 
 
-cdef int sort_by_production(Subtrees subtrees) except -1 nogil:
-    """A counting sort, which leaves each production's subtrees in ascending order."""
-    cdef i64* starts = <i64*>subtrees.arena.zeros(<i64>subtrees.n_productions + 1, sizeof(i64))
-    cdef i32 k, production
-    subtrees.production_starts = starts
-    subtrees.by_production = <i32*>subtrees.arena.take(subtrees.count, sizeof(i32))
+cdef void sort_by_production(Subtrees subtrees) noexcept nogil:
+    """A counting sort, which fills each production's range from its end."""
+    cdef i64* starts = subtrees.production_starts
+    cdef i32 k, production, are_anchors
+    memset(starts, 0, (<i64>subtrees.n_productions + 1) * sizeof(i64))
     for k in range(subtrees.count):
         starts[subtrees.nodes[k].production] += 1
     for production in range(subtrees.n_productions):
         starts[production + 1] += starts[production]
-    for k in range(subtrees.count - 1, -1, -1):
-        production = subtrees.nodes[k].production
-        starts[production] -= 1
-        subtrees.by_production[starts[production]] = subtrees.first + k
-    return 0
+    for are_anchors in range(2):
+        for k in range(subtrees.count - 1, -1, -1):
+            if subtrees.is_anchor[k] == are_anchors:
+                production = subtrees.nodes[k].production
+                starts[production] -= 1
+                subtrees.by_production[starts[production]] = subtrees.first + k

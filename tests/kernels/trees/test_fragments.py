@@ -11,7 +11,7 @@ from helpers import assert_close
 import kelpy
 from kelpy import SubSetTreeKernel, Tree, _memory
 from kelpy.engine.encoding import encode_both
-from kelpy.kernels.trees.fragments import classes
+from kelpy.kernels.trees.fragments import classes, space
 
 LAM = 0.65
 KERNEL = SubSetTreeKernel(lam=LAM)
@@ -59,6 +59,31 @@ def test_any_contexts_may_be_given_up(spare_entries, attempt, rng, monkeypatch):
     names = check(X[:14], X[14:], plain.gram(definition, X)[:, :14])
     if spare_entries in (0, 1e9):
         assert any(name.startswith(LOST) for name in names) == (spare_entries == 0)
+
+
+@pytest.mark.parametrize("spare_entries", [10, 60, 1e9])
+@pytest.mark.parametrize("most_apart", [1, 4, 99])
+@pytest.mark.parametrize("attempt", range(3))
+def test_any_trees_may_be_set_apart(spare_entries, most_apart, attempt, rng, monkeypatch):
+    monkeypatch.setattr(classes, "LIMITS", classes.Limits(spare_entries, entries_a_member=1.5))
+    monkeypatch.setattr(space, "MOST_NESTINGS", 1)
+    monkeypatch.setattr(space, "MOST_APART", most_apart)
+    X = samples.many(regular_tree, rng, 22)
+    X[5] = X[9] = max(X, key=lambda tree: tree.n_nodes)
+    names = check(X[:14], X[14:], plain.gram(definition, X)[:, :14])
+    assert any(name.startswith(LOST) for name in names)
+
+
+def test_a_long_polynomial_costs_one_column(rng):
+    def polynomial(n_terms):
+        terms = [f"(* (N {rng.choice('abcdef')}) (N {rng.choice('xyz')}))" for _ in range(n_terms)]
+        return Tree.parse("(+ " * n_terms + "0 " + ") ".join(terms) + ")")
+
+    X = [polynomial(700), *(polynomial(2) for _ in range(10))]
+    Z = [polynomial(4), polynomial(200)]
+    names = check(X, Z, KERNEL.gram(X + Z, X))
+    assert len(names) < 200
+    assert sum(name.startswith(LOST) for name in names) == 1
 
 
 def test_fragments_that_occur_at_the_same_places_are_one_feature():

@@ -26,6 +26,7 @@ class Limits(NamedTuple):
     spare_entries: float = 1 << 14
     entries_a_member: float = 512
     steps_an_entry: float = 200
+    depth: int = 64
 
 
 LIMITS = Limits()

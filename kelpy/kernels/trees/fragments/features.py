@@ -27,8 +27,8 @@ class FragmentFeatures:
         rows = self.space.training_rows(starts, budget)
         self.matrix = rows.matrix
         self._losses = None
-        if rows.losses is not None:
-            self._losses = Losses(walk, rows, subtrees.numbers[starts[1:] - 1], budget)
+        if rows.losses.nnz or len(self.space.apart):
+            self._losses = Losses(walk, rows, self.space.apart, subtrees.numbers[starts[1:] - 1], budget)
             self.matrix = sparse.hstack([rows.matrix, self._losses.training_features()], "csr")
 
     def of_queries(self, walk: Encoding[Any], subtrees: Subtrees, starts: Indices, budget: Budget) -> Any:

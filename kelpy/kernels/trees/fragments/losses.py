@@ -1,14 +1,19 @@
-"""Makes up for the contexts that were given up, with the walk's values among the trees that have them."""
+"""Makes up for the contexts that were given up, and the trees that were set apart, with the walk's values.
+
+The trees that were set apart are in one group, at its end. Any query may share a lost fragment with them,
+but one that has none of the group's contexts needs only that end.
+"""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kelpy._core.support.budget import Budget
 from kelpy._types import Indices, Matrix, Numbers
-from kelpy.engine.encoding import Encoding
+from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.selection import Selection
 from kelpy.kernels.remainder import Remainder, factoring_cost, require_room
 from kelpy.kernels.trees.fragments.space import TreeRows
@@ -23,16 +28,26 @@ class _Group(NamedTuple):
     places: Indices  # of each tree among those
 
 
+class _Block(NamedTuple):
+    values: Matrix
+    rows: Indices
+    first_column: int
+
+
 class Losses:
     """`roots` numbers the training trees, so that equal ones have equal numbers."""
 
-    def __init__(self, trees: Encoding[Any], rows: TreeRows, roots: Numbers, budget: Budget) -> None:
-        self._group_of_context = _linked_contexts(rows.losses)
-        self._groups = [_group(members, roots) for members in self._members_of_groups(rows.losses)]
+    def __init__(
+        self, trees: Encoding[Any], rows: TreeRows, apart: Indices, roots: Numbers, budget: Budget
+    ) -> None:
+        is_apart = np.isin(roots, roots[apart])  # a copy may have been left, but must share the column
+        losses = _with_column(rows.losses, is_apart)
+        self._group_of_context = _linked_contexts(losses)
+        self._groups = [_group(members, roots, is_apart) for members in self._members_of_groups(losses)]
         self._selections = [Selection(trees, group.distinct) for group in self._groups]
         self._starts = starts_of([len(group.distinct) for group in self._groups])
         self._n_trees = len(trees)
-        self.n_columns = int(self._starts[-1])
+        self._n_apart = len(np.unique(roots[is_apart]))
         budget.charge(sum(factoring_cost(selection, selection) for selection in self._selections))
         n_cells = sum(float(len(group.trees)) * len(group.distinct) for group in self._groups)
         require_room(n_cells, sum(len(group.trees) for group in self._groups))
@@ -49,21 +64,26 @@ class Losses:
         return np.split(table.indices.astype(np.int64), table.indptr[1:-1])
 
     def training_features(self) -> Any:
-        both = zip(self._groups, self._remainders, strict=True)
-        blocks = [remainder.own_features()[group.places] for group, remainder in both]
-        return _placed(blocks, [group.trees for group in self._groups], self._n_trees)
+        blocks = [
+            _Block(remainder.own_features()[group.places], group.trees, start)
+            for group, remainder, start in zip(self._groups, self._remainders, self._starts[:-1], strict=True)
+        ]
+        return _placed(blocks, (self._n_trees, self._starts[-1]))
 
     def query_features(self, queries: Encoding[Any], rows: TreeRows, budget: Budget) -> Any:
-        members = self._members_of_groups(rows.losses)
-        blocks = []
-        for own, columns, remainder in zip(members, self._selections, self._remainders, strict=True):
-            if not len(own):
-                blocks.append(np.empty((0, len(columns))))
-                continue
+        def block(own: Indices, remainder: Remainder, stop: int) -> _Block:
             selection = Selection(queries, own)
-            budget.charge(factoring_cost(selection, columns))
-            blocks.append(remainder.features(selection, rows.matrix[own]))
-        return _placed(blocks, members, len(queries))
+            budget.charge(factoring_cost(selection, remainder.group))
+            return _Block(remainder.features(selection, rows.matrix[own]), own, stop - len(remainder.group))
+
+        members = self._members_of_groups(rows.losses)
+        everything = zip(members, self._remainders, self._starts[1:], strict=True)
+        blocks = [block(own, remainder, stop) for own, remainder, stop in everything if len(own)]
+        if self._n_apart:
+            place = self._group_of_context[-1]
+            others = np.setdiff1d(span(0, len(queries)), members[place])
+            blocks.append(block(others, self._remainders[place].end(self._n_apart), self._starts[place + 1]))
+        return _placed(blocks, (len(queries), self._starts[-1]))
 
     def tree_of(self, column: int) -> int:
         """The first tree that has a value in a column."""
@@ -81,18 +101,31 @@ def _linked_contexts(losses: Any) -> Numbers:
     return groups[: losses.shape[1]]
 
 
-def _group(trees: Indices, roots: Numbers) -> _Group:
-    _, firsts, places = np.unique(roots[trees], return_index=True, return_inverse=True)
+def _with_column(losses: Any, is_apart: NDArray[np.bool_]) -> Any:
+    """The trees that were set apart count as having one more context."""
+    from scipy import sparse
+
+    if not is_apart.any():
+        return losses
+    return sparse.hstack([losses, sparse.csr_matrix(is_apart[:, None].astype(float))], "csr")
+
+
+def _group(trees: Indices, roots: Numbers, is_apart: NDArray[np.bool_]) -> _Group:
+    keys = roots[trees] + np.where(is_apart[trees], np.int64(roots.max()) + 1, 0)
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
     return _Group(trees, trees[firsts], places)
 
 
-def _placed(blocks: list[Matrix], rows: list[Indices], n_rows: int) -> Any:
-    """A CSR matrix with the blocks side by side, each in its own rows."""
+def _placed(blocks: list[_Block], shape: tuple[int, int]) -> Any:
+    """A CSR matrix of the blocks, which do not overlap."""
     from scipy import sparse
 
-    stacked = sparse.block_diag([sparse.csr_matrix(block) for block in blocks], "csr")
-    targets = np.concatenate(rows)
-    placing = sparse.csr_matrix(
-        (np.ones(len(targets)), (targets, np.arange(len(targets)))), (n_rows, len(targets))
-    )
-    return placing @ stacked
+    rows = [np.empty(0, np.int32)]
+    columns = [np.empty(0, np.int32)]
+    values = [np.empty(0)]
+    for block in blocks:
+        down, across = block.values.nonzero()
+        rows.append(block.rows[down].astype(np.int32))
+        columns.append((block.first_column + across).astype(np.int32))
+        values.append(block.values[down, across])
+    return sparse.csr_matrix((np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))), shape)

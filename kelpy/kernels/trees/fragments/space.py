@@ -24,6 +24,9 @@ from kelpy.structures.flat.ranges import lengths_of, stack_rows
 
 NODES_FOR_A_THREAD = 50_000  # whose trees it adds up at a time
 ENTRY_STEPS = 10  # for adding one entry of a subtree's row to its tree's
+# A tree is set apart if more of its nodes have their parent's production. Every query must meet such trees.
+MOST_NESTINGS = 500
+MOST_APART = 32
 NO_ROWS = SparseRows(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0))
 
 
@@ -37,6 +40,7 @@ class FragmentSpace:
 
     def __init__(self, subtrees: Subtrees, starts: Indices, budget: Budget) -> None:
         self.subtrees = subtrees
+        self.apart = _set_apart(subtrees, starts)
         found = find_classes(subtrees, budget)
         self.members = found.training_members
         self._given_up = Interner()
@@ -86,7 +90,7 @@ class FragmentSpace:
         numbers = self.subtrees.numbers
         matrix = _tree_rows(starts, numbers, self._rows, NO_ROWS, self.n_columns, budget)
         if not len(self._given_up):
-            return TreeRows(matrix, None)
+            return TreeRows(matrix, _no_losses(matrix))
         return TreeRows(
             matrix, _tree_rows(starts, numbers, self._losses, NO_ROWS, len(self._given_up), budget)
         )
@@ -100,7 +104,7 @@ class FragmentSpace:
         new_rows = self._subtree_rows(found.query_members, queries, found.weights, classes)
         matrix = _tree_rows(starts, queries.numbers, self._rows, new_rows, self.n_columns, budget)
         if not len(self._given_up):
-            return TreeRows(matrix, None)
+            return TreeRows(matrix, _no_losses(matrix))
         return TreeRows(matrix, self._query_losses(found, queries, starts, budget))
 
     def _query_losses(self, found: Classes, queries: Subtrees, starts: Indices, budget: Budget) -> Any:
@@ -116,12 +120,26 @@ class FragmentSpace:
         return as_before + _tree_rows(starts, queries.numbers, _rows(new), NO_ROWS, shape[1], budget)
 
 
+def _set_apart(subtrees: Subtrees, starts: Indices) -> Indices:
+    large = np.flatnonzero(lengths_of(starts) > MOST_NESTINGS)
+    nestings = subtrees.nestings(large)
+    worst = np.argsort(-nestings, kind="stable")[:MOST_APART]
+    apart = np.sort(large[worst[nestings[worst] > MOST_NESTINGS]])
+    if len(apart):
+        subtrees.set_apart(apart)
+    return apart
+
+
 def _sole_owners(subtrees: Subtrees, starts: Indices) -> Numbers:
     """For each subtree that occurs only once, its tree; and -1 for the others."""
     owners = np.empty(len(subtrees), np.int32)
     owners[subtrees.numbers] = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), lengths_of(starts))
     owners[np.bincount(subtrees.numbers, minlength=len(subtrees)) > 1] = -1
     return owners
+
+
+def _no_losses(matrix: Any) -> Any:
+    return type(matrix)((matrix.shape[0], 0))
 
 
 def _rows(matrix: Any) -> SparseRows:
