@@ -4,10 +4,11 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import DATA, assert_close, run_python
+from helpers import DATA, assert_close, run_python, start_python
 from matplotlib.image import imread
 
 import kelpy
@@ -72,6 +73,13 @@ def test_libsvm_learns_from_the_output(run, write):
     assert np.loadtxt("guesses").tolist() == [2, 3]
 
 
+def test_a_class_that_training_lacks_is_0_for_libsvm(run, write):
+    write("x |BDV| 1 |EDV|\ny |BDV| 2 |EDV|\n", "train.klp")
+    write("z |BDV| 3 |EDV|\ny |BDV| 4 |EDV|\n", "test.klp")
+    run("gram test.klp --against train.klp --kernel linear -o K.libsvm")
+    assert Path("K.libsvm").read_text() == "0 0:1 1:3.0 2:6.0\n2 0:2 1:4.0 2:8.0\n"
+
+
 def test_nearest_writes_labels_that_no_spreadsheet_runs(run, write):
     write('=cmd(),"x" |BT:tree| (a b) |ET|\n-1 |BT:tree| (a c) |ET|\n', "odd.klp")
     rows = list(csv.reader(run(f"nearest odd.klp --against odd.klp {PTK} -k 1").splitlines()))
@@ -112,15 +120,35 @@ def test_evaluate_on_a_test_file_and_in_folds(run, write):
         ("gram in.klp --kernel sptk --vectors latin.txt", "--vectors-encoding 'latin-1'"),
         ("evaluate targets.klp targets.klp --kernel linear", "regression targets"),
         (f"evaluate in.klp {PTK} --folds 9", "lower --folds"),
+        ("evaluate trees.csv --kernel ptk", "sample 0 has no label"),
+        ("gram trees.csv --kernel ptk -o ./trees.csv", "would overwrite the input"),
     ],
 )
 def test_a_mistake_gets_one_line(run, write, command, cause):
-    (
-        write("y:0.5 |BDV| 1 |EDV|\ny:2 |BDV| 2 |EDV|\n", "targets.klp"),
-        write("café 1 2".encode("latin-1"), "latin.txt"),
-    )
+    write("y:0.5 |BDV| 1 |EDV|\ny:2 |BDV| 2 |EDV|\n", "targets.klp")
+    write("café 1 2".encode("latin-1"), "latin.txt")
+    write("(a b)\n(a c)\n", "trees.csv")
     [line] = run(command, status=2).splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize("bug", ["TypeError", "ValueError", "KeyError"])
+@pytest.mark.parametrize(
+    "function",
+    ["kelpy.io.formats.klp.parse_representation", "kelpy.io.writing.write_matrix_csv"],
+    ids=["in a reader", "in a command"],
+)
+def test_a_bug_of_ours_reaches_the_user_as_a_traceback(function, bug):
+    code = f"""
+        import runpy, unittest.mock
+        with unittest.mock.patch({function!r}, side_effect={bug}("planted")):
+            runpy.run_module("kelpy", run_name="__main__")
+    """
+    with start_python(code, "gram", EXAMPLES, *PTK.split()) as process:
+        printed, _ = process.communicate()
+    assert process.returncode == 1
+    assert printed.startswith("Traceback")
+    assert re.fullmatch(f"{bug}: '?planted'?", printed.splitlines()[-1])
 
 
 def test_the_demo_finds_alike_functions(run, monkeypatch):

@@ -187,6 +187,10 @@ def test_a_damaged_file_is_read_or_gets_a_format_error(write, name, rng):
         (">a\nAC\nA3\n", 3, "not a residue"),
         ("t # 0\nv 0 C\ne 0 1 1\n", 3, "does not exist"),
         ('1\t"<e1>a</e1> b"\n', 1, "one <e2>"),
+        ('1\t"<e1>a</e1> <e2>b</e2>"\nOther\n2\t"<e1>c</e1> <e2>d</e2>"\n', 3, "no label, though others"),
+        ("t # 0\nv 0 C\nv 0 O\n", 3, "two nodes of one graph have the id 0"),
+        ("1 1:1_0\n", 1, "not a finite number"),
+        (WORD.replace("go", ""), 1, "a column is empty"),
         (WORD + "2\tb\tb\n", 2, "10 columns"),
         (WORD + WORD.replace("1", "3"), 2, "out of order"),
         ("hello, world\n", 1, "no known format"),
@@ -196,6 +200,33 @@ def test_a_damaged_file_is_read_or_gets_a_format_error(write, name, rng):
 def test_a_bad_file_names_its_line_and_cause(write, text, line, cause):
     with pytest.raises(kelpy.FormatError, match=f"data.txt, line {line}: .*{cause}"):
         kelpy.read(write(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("t # 0 toxic\nv 0 C\nt # 1 * 12\nv 0 C\n", [("toxic",), ()]),
+        ("1,3 1:1\n", [("1", "3")]),
+        ("# a note on |BT|\n# |BT:t| (a) |ET|\n#owls |BT:t| (a) |ET|\n", [("#",), ("#owls",)]),
+        ("\ufeffa |BT:t| (a) |ET|\n" * 2, [("a",), ("a",)]),
+    ],
+    ids=["a support is no class", "several classes", "hashes", "joined files"],
+)
+def test_what_counts_as_a_label(write, text, labels):
+    assert kelpy.read(write(text)).all_labels == labels
+
+
+def test_an_empty_node_is_no_token(write):
+    [parse] = kelpy.read(write(WORD + "1.1\tgo\tgo\tVERB\tVB\t_\t_\t_\t0:root\t_\n"))
+    assert plain(parse) == plain(GO_EXAMPLE)
+
+
+def test_a_zip_must_hold_one_thing_to_read(write):
+    with pytest.raises(kelpy.FormatError, match="holds 2 files"):
+        kelpy.read(write(zipped({"train.txt": "(a b)", "test.txt": "(a c)"})))
+    files = {f"{name}_{part}.txt": text for name in "MN" for part, text in TU.items()}
+    with pytest.raises(kelpy.FormatError, match="several graph collections, so name one: M, N"):
+        kelpy.read(write(zipped(files)))
 
 
 @pytest.mark.parametrize("packing", ["gzip", "bzip2", "xz", "zip"])
@@ -256,6 +287,13 @@ def test_a_tu_collection_with_one_way_edges_is_directed(write):
     archive = write(zipped({"M_A.txt": "1, 2\n", "M_graph_indicator.txt": "1\n1\n"}))
     with pytest.warns(UserWarning, match="directed"):
         assert list(kelpy.read(archive)) == [Graph([(0, 1)], directed=True)]
+
+
+def test_a_tu_collection_whose_labels_run_one_way_is_directed(write):
+    files = {"M_A.txt": "1, 2\n2, 1\n", "M_graph_indicator.txt": "1\n1\n", "M_edge_labels.txt": "5\n6\n"}
+    with pytest.warns(UserWarning, match="directed"):
+        [graph] = kelpy.read(write(zipped(files)))
+    assert (graph.edges.tolist(), graph.edge_labels) == ([[0, 1], [1, 0]], ("5", "6"))
 
 
 @pytest.mark.parametrize(

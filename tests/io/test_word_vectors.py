@@ -67,6 +67,8 @@ def test_only_the_words_needed(write, content):
         (GLOVE.encode("latin-1"), "line 3: .*encoding"),
         (binary()[:-5], "record 3 of 3 is cut short"),
         (b"3\x1e" + binary()[2:], "line"),
+        (b"2" + binary()[1:], "more after the 2 records"),
+        (binary(b"")[:-4] + np.float32("inf").tobytes(), "record 3 .*not finite"),
         ("", "no vectors"),
     ],
 )
