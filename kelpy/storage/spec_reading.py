@@ -14,6 +14,7 @@ from kelpy._files.text import parse_number, read_text
 from kelpy._parameters import REQUIRED, Parameter, SpecForm
 from kelpy._types import PathLike
 from kelpy.storage.registry import KERNEL_TYPE_KEY, SIMILARITY_TYPE_KEY, Entry, spec_entries
+from kelpy.storage.spec_dialect import in_our_spelling
 from kelpy.structures.word_vectors import WordVectors
 
 if TYPE_CHECKING:
@@ -168,6 +169,7 @@ class _Builder:
         return kernel
 
     def build(self, spec: Any, type_key: str, depth: int) -> Any:
+        spec = in_our_spelling(spec)
         entry = _entry_for(spec, type_key)
         type_name = spec[type_key]
         names = {declared.spec_key(name): name for name, declared in entry.parameters.items()}

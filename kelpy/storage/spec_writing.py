@@ -8,6 +8,7 @@ import numpy as np
 from kelpy._errors import InvalidValueError
 from kelpy._parameters import is_default
 from kelpy.storage.registry import Entry
+from kelpy.storage.spec_dialect import in_kelps_spelling
 from kelpy.structures.word_vectors import WordVectors, source_of
 
 
@@ -19,7 +20,7 @@ def spec_of(entry: Entry, values: Mapping[str, Any]) -> dict[str, Any]:
         may_be_left_out = value is None or not declared.in_kelp
         if not (may_be_left_out and is_default(value, declared.spec_default)):
             spec[declared.spec_key(name)] = not value if declared.negated else _as_json(name, value)
-    return spec
+    return in_kelps_spelling(spec)
 
 
 def _as_json(name: str, value: Any) -> Any:

@@ -6,6 +6,7 @@ from helpers import DATA
 
 import kelpy
 
+WORD_SPACE = {"type": "wordspace", "matrixPath": str(DATA / "wordspace.txt")}
 LEARNER = {
     "algorithm": "oneVsAll",
     "baseAlgorithm": {
@@ -57,7 +58,48 @@ def test_numbers_and_flags_may_be_quoted():
 
 def test_a_smoothed_spec_has_kelps_cut_unless_it_says_otherwise():
     assert kelpy.load_kernel({"kernelType": "sptk"}).max_length == 20
-    assert kelpy.SmoothedPartialTreeKernel().to_spec()["maxSubseqLeng"] is None
+    for no_cut in None, 2147483647:
+        assert kelpy.load_kernel({"kernelType": "sptk", "maxSubseqLeng": no_cut}).max_length is None
+
+
+def test_a_smoothed_spec_has_what_kelp_needs():
+    spec = kelpy.SmoothedPartialTreeKernel("lct").to_spec()
+    assert spec["maxSubseqLeng"] == 2147483647
+    assert spec["nodeSimilarity"] == {"type": "exactMatching", "ignorePosOnLexicals": False}
+
+
+def similarity_from(**keys):
+    spec = {"kernelType": "sptk", "nodeSimilarity": {"wordspace": WORD_SPACE, **keys}}
+    return kelpy.load_kernel(spec).similarity
+
+
+def test_a_lexical_similarity_as_kelp_writes_it():
+    keys = {"type": "lexical_similarity", "enrichmentName": "LEXICAL_ENRICHMENT", "allowDifferentPOS": True}
+    found = similarity_from(**keys, kernel=None)
+    assert (type(found), found.same_pos) == (kelpy.LexicalSimilarity, False)
+    with pytest.raises(ValueError, match="no key 'kernel'"):
+        similarity_from(**keys, kernel={"kernelType": "rbf"})
+
+
+@pytest.mark.parametrize("operator", ["sum", "product", "dilation"])
+def test_kelps_compositional_types_are_read_and_written(operator):
+    keys = {
+        "type": f"CompositionalNodeSimilarity{operator.title()}",
+        "posRestriction": False,
+        "syntacticRestriction": True,
+    }
+    without_effect = {
+        "allowDifferentPOS": True,
+        "ignorePosInLemmaMatches": True,
+        "enrichmentName": "COMP",
+        "representationToBeEnriched": None,
+        "kernel": None,
+    }
+    found = similarity_from(**keys, **without_effect)
+    assert (found.operator, found.smooth_words) == (operator, False)
+    assert (found.same_pos, found.same_relation) == (False, True)
+    assert found.to_spec() == keys | {"wordspace": WORD_SPACE}
+    assert found.set_params(smooth_words=True).to_spec()["type"] == "compositional"
 
 
 def test_a_word_space_is_found_beside_the_spec_and_then_in_the_working_folder(write, tmp_path, monkeypatch):
