@@ -17,6 +17,7 @@ from kelpy._types import PathLike
 
 UNPACKED_ALLOWANCE = 1 << 28  # bytes that any file may unpack to
 MAX_PACKING_RATIO = 100  # beyond that allowance
+WORKBOOK = "this is a workbook or another office document: save its sheet as CSV"
 
 _BUFFER_SIZE = 1 << 16
 _LONGEST_SIGNATURE = 10  # bytes, which is bzip2's
@@ -82,6 +83,8 @@ def _open_packed(file: io.BufferedReader, path: PathLike, stack: contextlib.Exit
     if start.startswith(b"PK\3\4"):
         archive = stack.enter_context(open_zip(file, path))
         members = zip_members(archive)
+        if "xl/workbook.xml" in members or {"mimetype", "content.xml"} <= set(members):
+            raise FormatError(path, None, WORKBOOK)
         if len(members) != 1:
             raise FormatError(path, None, f"the zip holds {len(members)} files: unpack the one to read")
         with _damage_reported(path):

@@ -3,11 +3,11 @@
 import codecs
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kelpy._errors import FormatError, InvalidValueError
-from kelpy._files.archives import open_bytes
+from kelpy._files.archives import WORKBOOK, open_bytes
 from kelpy._memory import require_memory
 from kelpy._types import PathLike
 
@@ -24,6 +24,18 @@ _MARKED_ENCODINGS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
+}
+
+# How some files start that are no text in any encoding.
+_NOT_TEXT = {
+    (b"\xd0\xcf\x11\xe0",): WORKBOOK,
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
+        "this is a pickle, which kelpy never loads. For a gensim model, load it with gensim, "
+        "and use WordVectors.from_gensim"
+    ),
+    (b"\xba\x16O/",): "this is a fastText model: use its .vec file",
+    (b"\x93NUMPY",): "this is a NumPy array: load it with NumPy",
+    (b"PAR1\x15", b"ARROW1\0"): "this is a Parquet or Arrow file: load it with pandas, Polars or PyArrow",
 }
 
 
@@ -52,8 +64,16 @@ def whole_text(stream: io.BufferedReader, name: object, encoding: str | None) ->
     return "".join(texts)
 
 
-def text_chunks(stream: io.BufferedReader, name: object, encoding: str | None) -> Iterator[Chunk]:
-    """The text, a few megabytes at a time. A byte order mark overrules `encoding`."""
+def text_chunks(
+    stream: io.BufferedReader, name: object, encoding: str | None, mend: Callable[[Chunk], str] | None = None
+) -> Iterator[Chunk]:
+    """The text, a few megabytes at a time. A byte order mark overrules `encoding`.
+
+    `mend` gets each chunk that has bad bytes, as lone surrogates, and may replace those that it expects.
+    """
+    for signatures, cause in _NOT_TEXT.items():
+        if stream.peek().startswith(signatures):
+            raise FormatError(name, None, cause)
     encoding = checked_encoding(_marked_encoding(stream) or encoding)
     reader = io.TextIOWrapper(stream, encoding, _surrogate_handler(encoding))
     first_line = 1
@@ -63,6 +83,8 @@ def text_chunks(stream: io.BufferedReader, name: object, encoding: str | None) -
             if last_line_start < len(text):
                 room = MAX_LINE - (len(text) - last_line_start)
                 text += reader.readline(room + 1)
+            if mend is not None and _first_bad_byte(text) is not None:
+                text = mend(Chunk(first_line, text))
             chunk = Chunk(first_line, text)
             _check_decoded(chunk, name, encoding)
             if len(text[last_line_start:].rstrip("\n")) > MAX_LINE:
@@ -105,14 +127,18 @@ def _surrogate_handler(encoding: str) -> str:
     return "surrogatepass" if is_wide else "surrogateescape"
 
 
-def _check_decoded(chunk: Chunk, name: object, encoding: str) -> None:
+def _first_bad_byte(text: str) -> int | None:
     try:
-        chunk.text.encode("utf-8")  # the quickest way to find a lone surrogate, which no good text has
+        text.encode("utf-8")  # the quickest way to find a lone surrogate, which no good text has
     except UnicodeEncodeError as error:
+        return error.start
+    return None
+
+
+def _check_decoded(chunk: Chunk, name: object, encoding: str) -> None:
+    if (offset := _first_bad_byte(chunk.text)) is not None:
         cause = f"the bytes are not {encoding}: pass the file's encoding"
-        raise FormatError(
-            name, chunk.line_at(error.start), cause, option="encoding", example="latin-1"
-        ) from None
+        raise FormatError(name, chunk.line_at(offset), cause, option="encoding", example="latin-1")
     if (offset := chunk.text.find("\0")) >= 0:
         cause = "a NUL byte: the file is not text, or needs an encoding"
         raise FormatError(name, chunk.line_at(offset), cause, option="encoding", example="utf-16-le")

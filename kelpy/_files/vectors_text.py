@@ -1,5 +1,6 @@
 """Word vectors as text: a word and its values on each line, perhaps under a line with the sizes."""
 
+import functools
 import io
 import re
 from collections.abc import Iterator
@@ -8,23 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpy._errors import FormatError, InputError, InvalidValueError
-from kelpy._files.text import parse_number, quoted, text_chunks
+from kelpy._files.text import Chunk, parse_number, quoted, text_chunks
 from kelpy._files.vector_table import VectorTable
 
 # KeLP may write two zeros after the sizes; other lines of four integers are GloVe rows.
 _HEADER = re.compile(r"\s*(?P<count>[0-9]{1,18})\s+(?P<width>[0-9]{1,18})(?:\s+0\s+0)?\s*")
-_KELP_ROW = re.compile(r"(?P<word>[^\t]+)\t[^\t]+\t[^\t]+\t(?P<values>[^\t]*,[^\t]*)")
+_KELP_ROW = re.compile(r"(?P<word>[^\t]+)\t[^\t,]+\t[^\t,]+\t(?P<values>[^\t]*,[^\t]*)")
 
 
 def read_into(table: VectorTable, stream: io.BufferedReader, encoding: str | None) -> None:
     count = None  # that the header gives
-    for number, line in _lines(stream, table.path, encoding):
+    for number, line in _lines(stream, table, encoding):
         if not table.width and (header := _HEADER.fullmatch(line)) and int(header["width"]):
             count = int(header["count"])
             table.width = int(header["width"])
             continue
         try:
-            _add_row(table, line)
+            _add_row(table, line, number, has_header=count is not None)
         except InputError as error:
             raise FormatError(table.path, number, str(error)) from None
     if count is not None and count != table.n_records:
@@ -33,13 +34,18 @@ def read_into(table: VectorTable, stream: io.BufferedReader, encoding: str | Non
         )
 
 
-def _lines(stream: io.BufferedReader, name: object, encoding: str | None) -> Iterator[tuple[int, str]]:
+def _lines(stream: io.BufferedReader, table: VectorTable, encoding: str | None) -> Iterator[tuple[int, str]]:
     """The lines that are neither blank nor comments, with their numbers."""
-    for chunk in text_chunks(stream, name, encoding):
+    for chunk in text_chunks(stream, table.path, encoding, functools.partial(_mended, table)):
         for number, line in enumerate(chunk.text.split("\n"), chunk.first_line):
-            line = line.strip(" \t")
-            if line and not _is_comment(line):
+            line = line.rstrip(" \t")
+            if line and not _is_comment(line.lstrip(" \t")):
                 yield number, line
+
+
+def _mended(table: VectorTable, chunk: Chunk) -> str:
+    lines = enumerate(chunk.text.split("\n"), chunk.first_line)
+    return "\n".join([line if line.isascii() else table.mended(line, number) for number, line in lines])
 
 
 def _is_comment(line: str) -> bool:
@@ -50,8 +56,16 @@ def _is_comment(line: str) -> bool:
     return not fields or not all(map(_is_number, fields[-2:]))
 
 
-def _add_row(table: VectorTable, line: str) -> None:
+def _add_row(table: VectorTable, line: str, number: int, has_header: bool) -> None:
     word, values = _split_row(line, table.width)
+    n_extra = len(values) - table.width
+    if has_header and n_extra > 0 and values[n_extra - 1].isdigit():  # as in "apollo 11"
+        table.oddities.note("a row is too long, so its first numbers are taken for part of its word", number)
+        word = " ".join([word, *values[:n_extra]])
+        values = values[n_extra:]
+    if not values or (table.width and len(values) != table.width):
+        expected = table.width or "some"
+        raise InvalidValueError(f"{quoted(word)} has {len(values)} values, where {expected} are expected")
     table.width = len(values)
     table.n_records += 1
     if table.wants(word):
@@ -62,19 +76,18 @@ def _add_row(table: VectorTable, line: str) -> None:
 
 def _split_row(line: str, width: int) -> tuple[str, list[str]]:
     """The word and its values. `width` is 0 while it is not known."""
-    if kelp_row := _KELP_ROW.fullmatch(line):
+    if kelp_row := _KELP_ROW.fullmatch(line.lstrip(" \t")):
         word = kelp_row["word"]
         values = kelp_row["values"].rstrip(", ").split(",")
     else:
         # Only ASCII spaces separate: fastText has words that are, or hold, U+00A0.
         word, *values = filter(None, line.replace("\t", " ").split(" "))
         n_extra = len(values) - width
+        if n_extra == -1 and line.startswith((" ", "\t")) and _is_number(word):  # the word is a space
+            return line[0], [word, *values]
         if width and n_extra > 0 and not _is_number(values[n_extra - 1]):  # GloVe has words with spaces
             word = " ".join([word, *values[:n_extra]])
             values = values[n_extra:]
-    if not values or (width and len(values) != width):
-        expected = width or "some"
-        raise InvalidValueError(f"{quoted(word)} has {len(values)} values, where {expected} are expected")
     return word, values
 
 

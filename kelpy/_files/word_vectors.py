@@ -27,4 +27,5 @@ def read_word_vectors(
             vectors_text.read_into(table, stream, encoding)
     if not table.n_records:
         raise FormatError(path, None, "the file holds no vectors")
+    table.oddities.warn(stacklevel=3)
     return table.words, table.matrix()
