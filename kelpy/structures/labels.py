@@ -1,18 +1,33 @@
 """What a sample's labels mean. Each is a class, a number, or a regression target written ``name:number``."""
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from kelpy._errors import InvalidValueError
 from kelpy._files.text import parse_number
 
+LEARNERS_NOTES = ("qid:", "sid:", "cost:")  # what SVM-light lets follow a label
+
+_LARGEST_EXACT_WHOLE = 2**53  # in a float
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 class LabelParts(NamedTuple):
     name: str  # empty for a label without a colon
     value: str
+
+
+def whole_text(label: object) -> str:
+    """Any object as a label. Unlike `str`, this leaves out no item and no digit of an array."""
+    if hasattr(label, "toarray"):
+        label = label.toarray()
+    if getattr(label, "ndim", 0) and hasattr(label, "__array__"):
+        return np.array2string(np.asarray(label), threshold=sys.maxsize, floatmode="unique")
+    return str(label)
 
 
 def split_label(label: str) -> LabelParts:
@@ -27,10 +42,36 @@ def is_number(text: str) -> bool:
 
 def target_of(labels: Sequence[str]) -> float | None:
     """The first ``name:number`` label's number, or else the first label that is a number."""
-    named = [split_label(label).value for label in labels if ":" in label and not label.startswith("qid:")]
-    for text in [*named, *labels]:
+    own = [label for label in labels if not _is_note(label)]
+    named = [label for label in own if ":" in label]
+    costs = [label for label in labels if label.startswith("cost:")]  # KeLP lets a target have that name
+    for label in [*named, *own, *costs]:
         try:
-            return parse_number(text)
+            return parse_number(split_label(label).value)
         except InvalidValueError:
             continue
     return None
+
+
+def _is_note(label: str) -> bool:
+    return label.lower().startswith(LEARNERS_NOTES)
+
+
+def has_several_classes(labels: Sequence[str]) -> bool:
+    """Whether a class follows the first label. A target, or a note such as qid:3, is none."""
+    return any(not _is_note(label) and not _is_named_number(label) for label in labels[1:])
+
+
+def _is_named_number(label: str) -> bool:
+    name, value = split_label(label)
+    return bool(name) and is_number(value)
+
+
+def class_names(labels: Iterable[str]) -> dict[str, str]:
+    """Each label's class. A whole number is one class, under its first spelling; 1.1 and 1.10 may be two."""
+    first_spellings: dict[float | str, str] = {}
+    names = {}
+    for label in dict.fromkeys(labels):
+        is_whole = is_number(label) and float(label).is_integer() and abs(float(label)) < _LARGEST_EXACT_WHOLE
+        names[label] = first_spellings.setdefault(float(label) if is_whole else label, label)
+    return names

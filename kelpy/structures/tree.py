@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import warnings
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self, TypeAlias
@@ -28,7 +29,8 @@ class Tree:
     """An immutable, ordered, labelled tree.
 
     Trees with the same labels and shape are equal, and can be keys. ``str(tree)`` gives brackets that
-    `parse` reads back, and a notebook draws the tree.
+    `parse` reads back, and a notebook draws the tree. The empty tree, ``Tree.parse("()")``, stands for a
+    parse that failed. It has no nodes, and its kernel values are 0.
 
     Parameters
     ----------
@@ -61,7 +63,8 @@ class Tree:
             raise InvalidTypeError("children must be a list of trees or labels; put a single child in a list")
         self._label = tree_sources.label_text(label)
         self._flat = None
-        self._children = tuple(child if isinstance(child, Tree) else _child(child) for child in children)
+        subtrees = [child if isinstance(child, Tree) else _child(child) for child in children]
+        self._children = tuple([subtree for subtree in subtrees if subtree._n_nodes])
         self._n_nodes = 1 + sum(child._n_nodes for child in self._children)
         if self._n_nodes >= _TOO_MANY_NODES:
             raise InvalidValueError("a tree cannot have 2**30 nodes")
@@ -73,8 +76,8 @@ class Tree:
         Parameters
         ----------
         text : str
-            The tree, on any number of lines. An outer bracket without a label is dropped if it has one
-            child, and is ROOT if it has several. A backslash makes a bracket or a space part of a label.
+            The tree, on any number of lines. A bracket without a label is dropped if it has one child or
+            none, and is ROOT if it has several. A backslash makes a bracket or a space part of a label.
 
         Returns
         -------
@@ -90,7 +93,7 @@ class Tree:
         ':)'
         """
         try:
-            found = brackets.parse(text)
+            found = brackets.parse(text, note=_warn_of_oddity)
         except brackets.BracketError as error:
             where = f", on line {error.line}" if error.line > 1 else ""
             raise InvalidValueError(f"not a bracketed tree: {error.cause}{where}") from None
@@ -182,7 +185,7 @@ class Tree:
         ['a', 'D', 'cat', 'N', 'NP']
         """
         parents_first = []
-        stack = [self]
+        stack = [self] if self._n_nodes else []
         while stack:
             node = stack.pop()
             parents_first.append(node)
@@ -200,8 +203,8 @@ class Tree:
     def _set_flat(self, flat: Flat) -> None:
         labels, _ = flat
         self._flat = flat
-        self._children = None
-        self._label = labels[-1]
+        self._children = None if labels else ()
+        self._label = labels[-1] if labels else ""
         self._n_nodes = len(labels)
 
     def _pieces(self) -> Iterator[str]:
@@ -236,7 +239,7 @@ class Tree:
     def _repr_svg_(self) -> str | None:
         from kelpy.structures.tree_drawing import tree_svg
 
-        return tree_svg(*self._flatten())
+        return tree_svg(*self._flatten()) if self._n_nodes else None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
@@ -260,6 +263,11 @@ class Tree:
         self._set_flat(state)
 
 
+def _warn_of_oddity(cause: str, _line: int) -> None:
+    if cause in (brackets.UNLABELLED, brackets.GLUED):
+        warnings.warn(f"in a tree, {cause}", stacklevel=3)
+
+
 def flat_form(tree: Tree) -> Flat:
     return tree._flatten()
 
@@ -279,6 +287,9 @@ def from_flat(labels: tuple[str, ...], arities: bytes) -> Tree:
 
 def from_lists(labels: Sequence[str], arities: Sequence[int]) -> Tree:
     return from_flat(tuple(labels), array("i", arities).tobytes())
+
+
+EMPTY_TREE = from_flat((), b"")
 
 
 def abridged(tree: Tree, width: int) -> str:

@@ -1,4 +1,11 @@
+from collections.abc import Callable
+
 from kelpy._errors import InvalidValueError
+
+EMPTY: str
+UNLABELLED: str
+RUNS_ON: str
+GLUED: str
 
 class BracketError(InvalidValueError):
     cause: str
@@ -6,5 +13,9 @@ class BracketError(InvalidValueError):
     def __init__(self, cause: str, line: int) -> None: ...
 
 def parse(
-    text: str, shared: dict[str, str] | None = None, comments: bool = False
+    text: str,
+    shared: dict[str, str] | None = None,
+    comments: bool = False,
+    escapes: bool = True,
+    note: Callable[[str, int], None] | None = None,
 ) -> list[tuple[tuple[str, ...], bytes]]: ...

@@ -1,7 +1,7 @@
 """The parser of bracketed trees. It keeps its own stack, so depth costs no recursion.
 
 A tree comes out flat, children before parents: a tuple of labels, and each node's number of children as
-the bytes of an int32 array.
+the bytes of an int32 array. Brackets with no label in them make a tree with no nodes.
 """
 
 cimport cython
@@ -30,6 +30,12 @@ for code in 0xC2, 0xE1, 0xE2, 0xE3:
     KIND[code] = LEAD
 KIND[ord("\\")] = BACKSLASH
 
+# What is odd about a tree that can still be read.
+EMPTY = "the tree is empty, so its kernel values are 0"
+UNLABELLED = "an inner bracket has no label (write a bracket in a word as '\\(' or '\\)')"
+RUNS_ON = "the tree runs on into a line that seems to start another (is a ')' missing?)"
+GLUED = "U+00A0 joins a label and its word into one leaf (replace it by a plain space)"
+
 
 class BracketError(InvalidValueError):
     """Malformed brackets. `line` counts from 1."""
@@ -45,6 +51,14 @@ cdef struct Open:
     i64 label_start
     i64 label_end  # equal to label_start if the bracket has no label
     i32 n_children
+
+
+cdef struct Layout:  # of the tree being read
+    i64 margin  # the indentation of its first line
+    bint has_unlabelled  # inner brackets
+    bint is_unindented  # so that a bracket at the margin says nothing
+    bint runs_on
+    bint is_glued
 
 
 cdef struct Recent:
@@ -64,8 +78,16 @@ cdef class Parser:
     cdef dict shared  # makes equal labels one object, which saves memory and speeds up look-ups
     cdef Recent* recent  # a small cache before `shared`, which saves decoding frequent labels
     cdef list recent_labels
+    cdef bint escapes
+    cdef Layout layout
+    cdef object note
+    cdef i64 noted_offset  # where the last odd tree starts
+    cdef i64 noted_line
 
-    def __cinit__(self, bytes data not None, dict shared not None):
+    def __cinit__(self, bytes data not None, dict shared not None, bint escapes, note):
+        self.escapes = escapes
+        self.note = note
+        self.noted_line = 1
         self.arena = Arena()
         self.data = data
         self.text = <const unsigned char*>data
@@ -83,6 +105,10 @@ cdef class Parser:
         cdef Open* node
         while at < self.length:
             if self.text[at] == b"(":
+                if depth == 0:
+                    self.layout.margin = max(0, self.indentation(at))
+                elif 0 <= self.indentation(at) <= self.layout.margin:
+                    self.meet_unindented(after_child=self.stack[depth - 1].n_children > 0)
                 self.stack = <Open*>reserve(self.arena, self.stack, depth + 1, sizeof(Open))
                 node = self.stack + depth
                 node.offset = at
@@ -99,6 +125,7 @@ cdef class Parser:
                 if depth == 0:
                     arities = PyBytes_FromStringAndSize(<char*>self.arities, len(self.labels) * sizeof(i32))
                     trees.append((tuple(self.labels), arities))
+                    self.note_oddity()
                     self.labels.clear()
                 end = at + 1
             elif depth == 0 and comments and self.starts_comment(at):
@@ -125,16 +152,55 @@ cdef class Parser:
 
     cdef int close(self, i64 depth) except -1:
         cdef Open* node = self.stack + depth
-        if node.label_end > node.label_start:
+        cdef bint has_label = node.label_end > node.label_start
+        if has_label:
             self.emit(self.label(node.label_start, node.label_end), node.n_children)
-        elif depth:
-            self.fail("an inner bracket has no label (is a ')' missing before it?)", node.offset)
-        elif node.n_children == 0:
-            self.fail("the brackets are empty", node.offset)
         elif node.n_children > 1:
             self.emit("ROOT", node.n_children)
-        if depth:
+        if has_label and node.n_children == 0 and self.follows_no_break_space(node.offset):
+            self.layout.is_glued |= "\xa0" in self.labels[len(self.labels) - 1]
+        if depth and not has_label:
+            self.layout.has_unlabelled = True
+        if depth and (has_label or node.n_children):
             self.stack[depth - 1].n_children += 1
+        return 0
+
+    cdef inline bint follows_no_break_space(self, i64 at) noexcept:
+        """Text from a web page may have U+00A0 for every space, and then it is part of no word."""
+        return at >= 2 and self.text[at - 2] == 0xC2 and self.text[at - 1] == 0xA0
+
+    cdef inline i64 indentation(self, i64 at) noexcept:
+        """The spaces and tabs before `at`, or -1 if more than those comes before it on its line."""
+        cdef i64 start = at
+        while start and self.text[start - 1] in b" \t":
+            start -= 1
+        return at - start if start == 0 or self.text[start - 1] == b"\n" else -1
+
+    cdef inline void meet_unindented(self, bint after_child) noexcept:
+        """An inner bracket is at the margin. If first children are too, that is just the file's layout."""
+        if not after_child:
+            self.layout.is_unindented = True
+        elif not self.layout.is_unindented:
+            self.layout.runs_on = True
+
+    cdef int note_oddity(self) except -1:
+        """Tell of anything odd about the tree that has just ended."""
+        cdef Layout layout = self.layout
+        self.layout = Layout(0, False, False, False, False)
+        if not self.labels:
+            cause = EMPTY
+        elif layout.runs_on:
+            cause = RUNS_ON
+        elif layout.has_unlabelled:
+            cause = UNLABELLED
+        elif layout.is_glued:
+            cause = GLUED
+        else:
+            return 0
+        self.noted_line += self.data.count(b"\n", self.noted_offset, self.stack[0].offset)
+        self.noted_offset = self.stack[0].offset
+        if self.note is not None:
+            self.note(cause, self.noted_line)
         return 0
 
     cdef inline int emit(self, label, i32 n_children) except -1:
@@ -172,7 +238,7 @@ cdef class Parser:
             at += width
 
     cdef inline bint is_escape(self, i64 at) noexcept:
-        return self.text[at] == b"\\" and (
+        return self.text[at] == b"\\" and self.escapes and (
             KIND[self.text[at + 1]] in (BRACKET, BACKSLASH) or self.space_width(at + 1) > 0
         )
 
@@ -227,9 +293,11 @@ cdef class Parser:
         return (b"".join(pieces) + self.data[start:end]).decode("utf-8", "surrogatepass")
 
 
-def parse(str text not None, dict shared=None, bint comments=False):
+def parse(str text not None, dict shared=None, bint comments=False, bint escapes=True, note=None):
     """Return (labels, arities) for each tree in `text`. Calls with one `shared` dict share their labels.
 
     `comments` skips the lines between trees that start with "#", or with the Penn Treebank's "*x*".
+    Without `escapes`, a backslash is a letter like any other. Each odd tree calls `note(cause, line)`.
     """
-    return Parser(text.encode("utf-8", "surrogatepass"), {} if shared is None else shared).parse(comments)
+    data = text.encode("utf-8", "surrogatepass")
+    return Parser(data, {} if shared is None else shared, escapes, note).parse(comments)

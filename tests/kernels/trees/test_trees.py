@@ -39,7 +39,6 @@ def test_any_label_survives_being_written(rng):
         ("(a))", "closes nothing"),
         ("a", "outside"),
         ("(a) (b)", "has 2"),
-        ("()", "empty"),
     ],
 )
 def test_bad_brackets_are_refused(text, cause):
