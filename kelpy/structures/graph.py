@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -13,6 +14,7 @@ from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._types import Indices, Numbers, Vector
 from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule, SparseMatrix
 from kelpy.structures.graph_arguments import (
+    PARALLEL,
     UNLABELLED,
     adjacency_edges,
     attribute_values,
@@ -20,6 +22,8 @@ from kelpy.structures.graph_arguments import (
     checked_ends,
     checked_node_labels,
     checked_weights,
+    joined_parallel_labels,
+    warn_of_unread_attributes,
 )
 
 
@@ -81,6 +85,9 @@ class Graph:
             if weights is None:
                 weights = entries
         ends = checked_ends(edges)
+        if isinstance(edges, dict) and edges and weights is None and edge_labels is None:
+            remedy = "pass list(edges.values()) as weights or edge_labels"
+            warnings.warn(f"only the keys of a dict of edges are read: {remedy}", stacklevel=2)
         self._directed = _checks.flag("directed", directed)
         self._labels = checked_node_labels(node_labels, n_nodes, ends)
         self._set_arcs(
@@ -177,10 +184,12 @@ class Graph:
 
         Parameters
         ----------
-        graph : networkx.Graph or networkx.DiGraph
-            The graph, whose nodes may have any names.
+        graph : networkx.Graph, DiGraph, MultiGraph or MultiDiGraph
+            The graph, whose nodes may have any names. Parallel edges count once, with their lowest weight.
+            If their labels differ, only the kernels that ignore edge labels take the graph.
         node_label : str or None, default="label"
-            The attribute that holds a node's label. None leaves the nodes unlabelled.
+            The attribute that holds a node's label. None leaves the nodes unlabelled. If the nodes lack
+            "label" but have other attributes, there is a warning.
         edge_label : str or None, default="label"
             The attribute that holds an edge's label. None leaves the edges unlabelled.
         weight : str, optional
@@ -203,11 +212,16 @@ class Graph:
         edges = list(graph.edges(data=True))
         node_attributes = [attributes for _, attributes in graph.nodes(data=True)]
         edge_attributes = [attributes for _, _, attributes in edges]
+        ends = [(places[start], places[end]) for start, end, _ in edges]
+        node_labels = attribute_values(node_attributes, node_label, "node", UNLABELLED)
+        if node_labels is None and node_label is not None:
+            warn_of_unread_attributes(node_attributes, "node")
+        edge_labels = attribute_values(edge_attributes, edge_label, "edge", UNLABELLED)
         return cls(
-            [(places[start], places[end]) for start, end, _ in edges],
-            attribute_values(node_attributes, node_label, "node", UNLABELLED),
+            ends,
+            node_labels,
             n_nodes=len(places),
-            edge_labels=attribute_values(edge_attributes, edge_label, "edge", UNLABELLED),
+            edge_labels=edge_labels and joined_parallel_labels(ends, edge_labels, graph.is_directed()),
             weights=attribute_values(edge_attributes, weight, "edge", 1.0),
             directed=graph.is_directed(),
         )
@@ -349,3 +363,15 @@ def as_graph(sample: Any) -> Graph:
         "expected a graph (a Graph, a networkx graph, an RDKit molecule or a SciPy adjacency matrix), "
         f"not {type(sample).__name__}"
     )
+
+
+def as_graph_with_edge_labels(sample: Any) -> Graph:
+    """For a kernel that reads them."""
+    graph = as_graph(sample)
+    if graph._arc_labels is None and hasattr(sample, "is_directed"):
+        warn_of_unread_attributes((attributes for *_, attributes in sample.edges(data=True)), "edge")
+    for label in set(graph._arc_labels or ()):
+        if PARALLEL in label:
+            cause = f"parallel edges have different labels, {label!r}"
+            raise InvalidValueError(f"{cause}: give them one label, or pass edge_labels=False")
+    return graph

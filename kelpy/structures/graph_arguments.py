@@ -1,5 +1,6 @@
 """Checks what a graph is made from, and brings it into arrays."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -11,8 +12,10 @@ from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Vector
 from kelpy.structures.foreign import SparseMatrix
+from kelpy.structures.labels import whole_text
 
 UNLABELLED = ""
+PARALLEL = " \N{PARALLEL TO} "  # between the labels of parallel edges, which a graph keeps as one edge
 
 _TOO_MANY_NODES = 2**30
 _BYTES_A_NODE = 20
@@ -93,7 +96,26 @@ def _require_one_for_each_edge(name: str, values: NDArray[Any], ends: Indices) -
 def _texts(labels: Iterable[object]) -> tuple[str, ...]:
     if isinstance(labels, Mapping | set):
         raise InvalidTypeError(f"labels must be a list, in order, not a {type(labels).__name__}")
-    return tuple([UNLABELLED if label is None else str(label) for label in labels])
+    return tuple([label if type(label) is str else _text(label) for label in labels])
+
+
+def _text(label: object) -> str:
+    return UNLABELLED if label is None else whole_text(label)
+
+
+def joined_parallel_labels(
+    ends: Sequence[Sequence[int]], labels: Iterable[object], directed: bool
+) -> tuple[str, ...]:
+    """The edges' labels, where each of some parallel edges has the labels of them all."""
+    texts = _texts(labels)
+    keys = [(start, end) if directed or start <= end else (end, start) for start, end in ends]
+    if len(set(keys)) == len(keys):
+        return texts
+    labels_by_key: dict[tuple[int, int], set[str]] = {}
+    for key, text in zip(keys, texts, strict=True):
+        labels_by_key.setdefault(key, set()).add(text)
+    joined = {key: PARALLEL.join(sorted(own)) for key, own in labels_by_key.items()}
+    return tuple([joined[key] for key in keys])
 
 
 def adjacency_edges(matrix: SparseMatrix) -> tuple[Indices, Vector]:
@@ -115,3 +137,13 @@ def attribute_values(
     if items and name not in (None, "label"):
         raise InvalidValueError(f"no {what} has the attribute {name!r}")
     return None
+
+
+def warn_of_unread_attributes(items: Iterable[Mapping[str, Any]], what: str) -> None:
+    """networkx's nodes or edges have no "label", but may have their labels under another name."""
+    if names := sorted({str(name) for attributes in items for name in attributes} - {"weight"}):
+        warnings.warn(
+            f"the {what}s have no attribute 'label', so they are unlabelled. They have {names}: use "
+            f"Graph.from_networkx(graph, {what}_label={names[0]!r}), or {what}_label=None for no labels",
+            stacklevel=3,
+        )

@@ -9,9 +9,10 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Indices, Numbers, Samples
 from kelpy.structures.examples import Structure, select
 from kelpy.structures.flat.ranges import lengths_of, starts_of
-from kelpy.structures.graph import arc_labels_of, as_graph, is_graph, joined_arcs
+from kelpy.structures.graph import arc_labels_of, as_graph, as_graph_with_edge_labels, is_graph, joined_arcs
 
 GRAPH = Structure("graph", is_graph, as_graph)
+_GRAPH_WITH_EDGE_LABELS = GRAPH._replace(convert=as_graph_with_edge_labels)
 
 
 class FlatGraphs(NamedTuple):
@@ -32,7 +33,7 @@ class FlatGraphs(NamedTuple):
         with_edge_labels: bool = False,
     ) -> FlatGraphs:
         """The labels are added to `vocabulary`."""
-        graphs = select(samples, representation, GRAPH)
+        graphs = select(samples, representation, _GRAPH_WITH_EDGE_LABELS if with_edge_labels else GRAPH)
         labels, starts = vocabulary.add_all([graph.node_labels for graph in graphs])
         arc_labels = None
         if with_edge_labels:
