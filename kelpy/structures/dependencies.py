@@ -1,12 +1,14 @@
 """The five tree shapes of a dependency parse (Croce et al. 2011, Annesi et al. 2014)."""
 
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy.structures.foreign import SpacyToken
+from kelpy.structures.penn_tags import UNKNOWN_CLASS, universal_tag_of
 from kelpy.structures.tree import Tree, from_lists
 
 NO_HEAD = -1  # the head of a root
@@ -91,10 +93,13 @@ def from_spacy(
 
 def _spacy_token(word: SpacyToken, places: dict[int, int]) -> Token:
     is_root = word.head.i == word.i or word.head.i not in places
+    universal_tag = universal_tag_of(word.pos_, word.tag_, word.dep_)
+    if universal_tag is None:
+        warnings.warn(f"{UNKNOWN_CLASS}: use a spaCy pipeline with a tagger", stacklevel=2)
     return Token(
         form=word.text,
         lemma=word.lemma_ or word.text,
-        universal_tag=word.pos_ or "_",
+        universal_tag=universal_tag or word.pos_ or "_",
         tag=word.tag_ or word.pos_ or "_",
         head=NO_HEAD if is_root else places[word.head.i],
         relation="root" if word.dep_ == "ROOT" else word.dep_,

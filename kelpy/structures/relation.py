@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import operator
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kelpy._errors import InvalidTypeError, InvalidValueError
 
-_TOKEN = re.compile(r"</?[eE][12]>|\w+|[^\w\s]")
+_MARK = "\N{COMBINING GRAVE ACCENT}"  # stands for them all, since `re` has no class for marks
+_JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}\N{SOFT HYPHEN}"
+_TOKEN = re.compile(rf"</?[eE][12]>|\w[\w{_MARK}]*|[^\w\s]{_MARK}*")
 _TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")
 _PLACEHOLDER = "<entity>"
 
@@ -24,8 +27,8 @@ class Relation:
     tokens : sequence
         The sentence's tokens. Each is a word, or a tuple of features such as (word, lemma, tag).
     first_span, second_span : (int, int)
-        Each entity's start and stop among the tokens, as in a slice. They cannot be empty or overlap,
-        and either may come earlier.
+        Each entity's start and stop among the tokens, as in a slice. They cannot overlap, and either
+        may come earlier.
     entities : (token, token), optional
         Each entity is compared as one token, and these are the two to use, such as their types. By
         default each is a placeholder, which always matches.
@@ -71,7 +74,8 @@ class Relation:
         Returns
         -------
         Relation
-            Its tokens are the words and the single punctuation marks.
+            Its tokens are the words and the single punctuation marks. An accent or another combining mark
+            belongs to its word.
 
         Examples
         --------
@@ -84,7 +88,7 @@ class Relation:
         """
         tokens: list[str] = []
         places: dict[str, list[int]] = {tag: [] for tag in _TAGS}
-        for token in _TOKEN.findall(text):
+        for token in _tokens(text):
             if token.lower() in places:
                 places[token.lower()].append(len(tokens))
             else:
@@ -96,6 +100,17 @@ class Relation:
         return cls(tokens, (place["<e1>"], place["</e1>"]), (place["<e2>"], place["</e2>"]))
 
 
+def _tokens(text: str) -> list[str]:
+    if text.isascii():
+        return _TOKEN.findall(text)
+    marks = {ord(character): _MARK for character in set(text) if _is_mark(character)}
+    return [text[found.start() : found.end()] for found in _TOKEN.finditer(text.translate(marks))]
+
+
+def _is_mark(character: str) -> bool:
+    return unicodedata.category(character).startswith("M") or character in _JOINERS
+
+
 def _checked_span(name: str, span: Iterable[int], n_tokens: int) -> tuple[int, int]:
     try:
         bounds = tuple(map(operator.index, span))
@@ -103,9 +118,9 @@ def _checked_span(name: str, span: Iterable[int], n_tokens: int) -> tuple[int, i
         raise InvalidTypeError(f"{name} must be (start, stop), as whole numbers, not {span!r}") from None
     if len(bounds) == 2:
         start, stop = bounds
-        if 0 <= start < stop <= n_tokens:
+        if 0 <= start <= stop <= n_tokens:
             return start, stop
-    raise InvalidValueError(f"{name} must be (start, stop) with 0 <= start < stop <= {n_tokens}: {bounds}")
+    raise InvalidValueError(f"{name} must be (start, stop) with 0 <= start <= stop <= {n_tokens}: {bounds}")
 
 
 def _refuse_overlap(earlier: tuple[int, int], later: tuple[int, int]) -> None:
