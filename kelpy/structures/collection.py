@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Set
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ _NUMERIC_KINDS = "biuf"  # of NumPy's dtypes
 
 
 class NamedColumns(np.ndarray):
-    """The numbers of a pandas frame or row. They go by position, and their names can be checked."""
+    """The numbers of a frame or row. They go by position, and their names can be checked."""
 
     names: tuple[str, ...] | None
 
@@ -61,6 +62,12 @@ def as_samples(collection: Any, name: str = "X") -> Samples:
         return collection.copy()
     if hasattr(collection, "tocsr") and len(collection.shape) == 2:
         return collection.tocsr()
+    if hasattr(collection, "collect_schema") and hasattr(collection, "collect"):
+        raise InvalidTypeError(f"{name} is a lazy frame, which has no rows yet: call its collect()")
+    if hasattr(collection, "get_columns") and hasattr(collection, "to_dicts"):  # Polars
+        return _columnar_rows(collection.columns, collection.get_columns())
+    if hasattr(collection, "column_names") and hasattr(collection, "to_pylist"):  # Arrow
+        return _columnar_rows(collection.column_names, collection.columns)
     if hasattr(collection, "columns") and hasattr(collection, "to_dict"):
         return _frame_rows(collection)
     if (
@@ -69,6 +76,8 @@ def as_samples(collection: Any, name: str = "X") -> Samples:
         and collection.dtype.kind in _NUMERIC_KINDS
     ):
         return as_numbers(collection)
+    if _is_column_of_samples(collection):
+        return collection[:, 0].tolist()
     what = type(collection).__name__
     if isinstance(collection, Set):
         raise InvalidTypeError(f"{name} must have an order, which a {what} lacks: pass a list")
@@ -76,7 +85,33 @@ def as_samples(collection: Any, name: str = "X") -> Samples:
         is_file = isinstance(collection, str | os.PathLike) and os.path.exists(collection)
         remedy = "read the file with kelpy.read" if is_file else "put it in a list"
         raise InvalidTypeError(f"{name} must be a collection of samples, but is a single {what}: {remedy}")
-    return list(collection)
+    return plain_items(collection)
+
+
+def plain_items(items: Any) -> list[Any]:
+    """A list of the items, as Python's own values where Arrow or Polars would wrap them."""
+    if hasattr(items, "to_pylist"):
+        return items.to_pylist()
+    if hasattr(items, "to_arrow") and hasattr(items, "to_list"):
+        return items.to_list()
+    # list() would ask for the length midway, which sends RDKit's suppliers to their end.
+    return [item for item in items]  # noqa: C416
+
+
+def _is_column_of_samples(collection: Any) -> bool:
+    """Whether this is an (n, 1) array of texts or structures, rather than n sequences of one token."""
+    if not isinstance(collection, np.ndarray) or collection.shape[1:] != (1,):
+        return False
+    return not all(isinstance(item, Number) for item in collection.flat)
+
+
+def _columnar_rows(names: list[str], columns: list[Any]) -> Samples:
+    """The rows of a Polars or Arrow table, as `_frame_rows` gives them."""
+    arrays = [np.asarray(column) for column in columns]
+    if arrays and all(array.ndim == 1 and array.dtype.kind in _NUMERIC_KINDS for array in arrays):
+        return _named(np.column_stack(arrays), tuple(names))
+    rows = zip(*map(plain_items, columns), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _frame_rows(frame: Any) -> Samples:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import EllipsisType
 from typing import Any, Generic, TypeAlias, TypeVar, overload
 
@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy._types import Vector
-from kelpy.structures.collection import as_list, as_samples
+from kelpy.structures.collection import as_list, as_samples, plain_items
 from kelpy.structures.examples import named_part
 from kelpy.structures.labels import target_of
 
@@ -29,10 +29,12 @@ class Dataset(Generic[Sample]):
     Parameters
     ----------
     samples : collection
-        A list or any other ordered collection of samples. A matrix gives its rows, and a pandas frame
-        its rows as vectors if it holds only numbers, and otherwise as examples.
+        A list or any other ordered collection of samples. A matrix gives its rows. A pandas, Polars or
+        Arrow table gives its rows as vectors if it holds only numbers, and otherwise as examples.
     labels : iterable, optional
         One label for each sample, or a tuple of them. Labels are kept as text.
+    metadata : iterable of mappings, optional
+        What else is known of each sample, such as its id. Keys and values are kept as text.
 
     Examples
     --------
@@ -44,21 +46,31 @@ class Dataset(Generic[Sample]):
     [('gene',), ('gene', 'length:4')]
     """
 
-    __slots__ = ("_labels", "_samples")
+    __slots__ = ("_labels", "_metadata", "_samples")
     _samples: list[Sample]
     _labels: list[tuple[str, ...]]
+    _metadata: list[dict[str, str]] | None
 
     #: Always 1: NumPy and scikit-learn must not look inside the samples.
     ndim = 1
 
-    def __init__(self, samples: Iterable[Sample], labels: Iterable[object] | None = None) -> None:
+    def __init__(
+        self,
+        samples: Iterable[Sample],
+        labels: Iterable[object] | None = None,
+        *,
+        metadata: Iterable[Mapping[str, object]] | None = None,
+    ) -> None:
         self._samples = as_list(as_samples(samples, "samples"))
         if labels is None:
             self._labels = [()] * len(self._samples)
         else:
-            self._labels = [_label_texts(own) for own in labels]
+            self._labels = [_label_texts(own) for own in plain_items(labels)]
         if len(self._labels) != len(self._samples):
             raise InvalidValueError(f"there are {len(self._samples)} samples, but {len(self._labels)} labels")
+        self._metadata = None if metadata is None else [_metadata_texts(own) for own in metadata]
+        if self._metadata is not None and len(self._metadata) != len(self):
+            raise InvalidValueError(f"there are {len(self)} samples, but metadata for {len(self._metadata)}")
 
     @property
     def shape(self) -> tuple[int]:
@@ -76,8 +88,18 @@ class Dataset(Generic[Sample]):
         return list(self._labels)
 
     @property
+    def metadata(self) -> list[dict[str, str]]:
+        """A mapping of texts for each sample, such as CoNLL-U's comments or a table's other columns."""
+        if self._metadata is None:
+            return [{} for _ in self._samples]
+        return list(self._metadata)
+
+    @property
     def targets(self) -> Vector:
-        """Each sample's first ``name:number`` label, or else its first label that is a number."""
+        """Each sample's first ``name:number`` label, or else its first label that is a number.
+
+        SVM-light's ``qid:`` and ``cost:`` are no targets.
+        """
         targets = []
         for position, labels in enumerate(self._labels):
             target = target_of(labels)
@@ -98,7 +120,7 @@ class Dataset(Generic[Sample]):
         Returns
         -------
         Dataset
-            Those structures, with the same labels.
+            Those structures, with the same labels and metadata.
 
         Examples
         --------
@@ -108,7 +130,7 @@ class Dataset(Generic[Sample]):
         ['GAT', 'TTA']
         """
         parts = [named_part(sample, name, position) for position, sample in enumerate(self)]
-        return Dataset(parts, self._labels)
+        return Dataset(parts, self._labels, metadata=self._metadata)
 
     def __len__(self) -> int:
         return len(self._samples)
@@ -130,12 +152,20 @@ class Dataset(Generic[Sample]):
         positions = np.arange(len(self))[key].tolist()
         samples = [self._samples[position] for position in positions]
         labels = [self._labels[position] for position in positions]
-        return Dataset(samples, labels)
+        metadata = None if self._metadata is None else [self._metadata[position] for position in positions]
+        return Dataset(samples, labels, metadata=metadata)
 
     def __add__(self, other: Dataset[Sample]) -> Dataset[Sample]:
         if not isinstance(other, Dataset):
             return NotImplemented
-        return Dataset(self._samples + other._samples, self._labels + other._labels)
+        metadata = self.metadata + other.metadata if self._metadata or other._metadata else None
+        return Dataset(self._samples + other._samples, self._labels + other._labels, metadata=metadata)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        _, slots = state
+        self._metadata = None  # which the pickles of release 1 lack
+        for name, value in slots.items():
+            setattr(self, name, value)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.fromiter(self._samples, object, len(self)).astype(dtype or object, copy=False)
@@ -150,6 +180,12 @@ def _label_texts(labels: object) -> tuple[str, ...]:
     if isinstance(labels, tuple | list):
         return tuple(map(str, labels))
     return (str(labels),)
+
+
+def _metadata_texts(metadata: Mapping[str, object]) -> dict[str, str]:
+    if not isinstance(metadata, Mapping):
+        raise InvalidTypeError(f"each sample's metadata must be a mapping, not {type(metadata).__name__}")
+    return {str(key): str(value) for key, value in metadata.items()}
 
 
 def _representation_names(sample: object) -> list[str]:

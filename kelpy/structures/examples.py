@@ -1,6 +1,7 @@
 """Finds, in each sample, the structure that a kernel compares."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from kelpy._types import Samples
 from kelpy.structures.pair import Pair
 
 _MOST_NAMES_LISTED = 20  # in a message
+_MISSING = "the value is missing, as from an empty cell: fill it in, or drop the sample"
 
 
 class Text(str):
@@ -46,7 +48,8 @@ def select(samples: Samples, representation: str | None, wanted: Structure) -> l
             structures.append(wanted.convert(sample))
         except InputError as error:
             where = "" if representation is None else f"in {representation!r}, "
-            raise SampleError(position, f"{where}{error}") from None
+            cause = _MISSING if _is_missing(sample) else f"{error}{_pair_hint(sample)}"
+            raise SampleError(position, f"{where}{cause}") from None
     return structures
 
 
@@ -55,16 +58,39 @@ def named_part(sample: Any, name: str, position: int) -> Any:
     if type(sample) is dict and name in sample and not isinstance(sample[name], float | int):
         return sample[name]  # the usual case, in which the other parts need no look
     parts = _parts(sample)
+    # A table's row of numbers is a vector too. But digits name LIBSVM's features, which are no columns.
+    if parts is None and isinstance(sample, Mapping) and not str(name).isdigit() and _keys_for(name, sample):
+        parts = sample
     if parts is None:
         what = "vector" if isinstance(sample, Mapping) else type(sample).__name__
-        raise SampleError(
-            position,
-            f"a bare {what} has no representation {name!r}: pass examples, or name no representation",
-        )
+        cause = f"a bare {what} has no representation {name!r}: pass examples, or name no representation"
+        raise SampleError(position, f"{cause}{_pair_hint(sample)}")
+    if len(keys := _keys_for(name, parts)) == 1:
+        return parts[keys[0]]
+    if isinstance(sample, Pair):
+        cause = f"this pair has no {name!r} of its own, but {_listed(parts)}"
+        raise SampleError(position, f"{cause}: to compare its members, use a kernel on pairs")
+    raise SampleError(position, f"there is no representation {name!r}: {suggestion(name, parts)}")
+
+
+def _keys_for(name: str, parts: Mapping[str, Any]) -> list[str]:
+    """The name itself, or else its spellings in other letter cases."""
     for key in (name, str(name)):
         if key in parts:
-            return parts[key]
-    raise SampleError(position, f"there is no representation {name!r}: {suggestion(name, parts)}")
+            return [key]
+    return [key for key in parts if str(key).lower() == str(name).lower()]
+
+
+def _is_missing(part: object) -> bool:
+    """Whether this is what a frame has for an empty cell, or a row of nothing else."""
+    if isinstance(part, dict):
+        return bool(part) and all(not isinstance(cell, dict) and _is_missing(cell) for cell in part.values())
+    return part is None or (isinstance(part, float) and math.isnan(part)) or type(part).__name__ == "NAType"
+
+
+def _pair_hint(sample: object) -> str:
+    is_pair = isinstance(sample, tuple) and len(sample) == 2
+    return ". For pairs, use a kernel on pairs" if is_pair else ""
 
 
 def is_named_vector(sample: object) -> bool:
@@ -99,6 +125,8 @@ def _only_part(sample: Any, parts: Mapping[str, Any], wanted: Structure, positio
         cause = f"it has several {wanted.name}s, so name one as the representation: {_listed(found)}"
     elif isinstance(sample, Pair):
         cause = f"this pair has no {wanted.name} of its own: use a kernel on pairs"
+    elif empty := [name for name, part in parts.items() if _is_missing(part)]:
+        cause = f"it has no {wanted.name}, and in {_listed(empty)}, {_MISSING}"
     else:
         cause = f"expected a {wanted.name}, but it has only {_listed(parts)} (text must be named)"
     raise SampleError(position, cause)

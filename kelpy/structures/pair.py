@@ -76,7 +76,7 @@ def preference_pairs(
     >>> [tuple(pair) for pair in pairs], labels.tolist()
     ([('good', 'bad'), ('poor', 'good')], [1, -1])
     """
-    members = list(candidates)
+    members = [candidate for candidate in candidates]  # noqa: C416  (list() empties RDKit's suppliers)
     marks = [real("every grade", grade) for grade in grades]
     owners = [None] * len(members) if queries is None else list(queries)
     if not len(members) == len(marks) == len(owners):

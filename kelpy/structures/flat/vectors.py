@@ -44,7 +44,8 @@ class FlatVectors(NamedTuple):
         if count(samples) == 0:
             return cls(stack_rows([]), Vocabulary() if known is None else known)
         if isinstance(samples, list) or representation is not None:
-            vectors = _from_list(select(samples, representation, VECTOR), known)
+            wanted = VECTOR if representation is None else _VECTOR_OR_NUMBER
+            vectors = _from_list(select(samples, representation, wanted), known)
         elif isinstance(samples, np.ndarray):
             require_memory(8 * samples.size, "a float64 copy of the vectors", "pass fewer at a time")
             vectors = cls(np.array(samples, np.float64, order="C"), _positions_of(samples))
@@ -135,7 +136,7 @@ def _require_finite(rows: Matrix | Csr) -> None:
     if not is_finite.all():
         at = int(is_finite.argmin())
         position = at // rows.shape[1] if isinstance(rows, np.ndarray) else owner_of(rows.starts, at)
-        raise SampleError(position, "a feature is NaN or infinite")
+        raise SampleError(position, "a feature is NaN or infinite, or its cell is empty")
 
 
 def _is_vector(sample: Any) -> bool:
@@ -168,4 +169,10 @@ def _is_one_row(shape: tuple[int, ...]) -> bool:
     return len(shape) == 1 or shape[:-1] == (1,)
 
 
+def _as_vector_or_number(part: Any) -> Any:
+    """A table's column of numbers gives vectors of one feature."""
+    return _as_vector([part] if isinstance(part, Number) else part)
+
+
 VECTOR = Structure("vector", _is_vector, _as_vector)
+_VECTOR_OR_NUMBER = VECTOR._replace(convert=_as_vector_or_number)
