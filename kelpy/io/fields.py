@@ -1,13 +1,16 @@
-"""Parsers of the pieces that several formats have. Their errors name no line: `Source.at` adds it."""
+"""Parsers of the pieces that several formats have. They blame the line that `Source.at` names."""
 
+import contextlib
 import math
 import re
 import sys
 
 from kelpy._core.parsers import brackets
-from kelpy._errors import InvalidValueError
+from kelpy._errors import FormatError, InvalidValueError
 from kelpy._files.text import parse_number, quoted
-from kelpy.structures.tree import Tree, from_flat
+from kelpy.io.source import Source
+from kelpy.structures.relation import Relation
+from kelpy.structures.tree import Flat, Tree, from_flat
 
 INDEXED_FEATURE = re.compile(r"[0-9]+:[^:]*")
 
@@ -15,15 +18,56 @@ _LEADING_ZEROS = re.compile(r"^0+(?=[0-9])")
 _LARGEST_EXACT_WHOLE = 2**53  # in a float
 
 
-def parse_tree(text: str, shared_labels: dict[str, str]) -> Tree:
-    """The one tree of a representation. Trees parsed with one `shared_labels` share their labels' memory."""
+def parse_tree(text: str, source: Source, *, escapes: bool) -> Tree:
+    """The one tree of a cell or a line. No text is the empty tree."""
     try:
-        found = brackets.parse(text, shared_labels)
+        return from_flat(*_one_tree(text, source, escapes))
     except brackets.BracketError as error:
-        raise InvalidValueError(f"in a tree, {error.cause}") from None
+        raise bracket_error(source, source.line, error, text if escapes else "") from None
+
+
+def parse_tagged_tree(text: str, source: Source) -> Flat:
+    """KeLP and SVM-light-TK have no escapes, so those count only in a tree that needs them to balance."""
+    try:
+        return _one_tree(text, source, escapes=False)
+    except InvalidValueError as error:
+        if "\\" in text:
+            with contextlib.suppress(InvalidValueError):
+                return _one_tree(text, source, escapes=True)
+        cause = error.cause if isinstance(error, brackets.BracketError) else error
+        raise InvalidValueError(f"in a tree, {cause}") from None
+
+
+def _one_tree(text: str, source: Source, escapes: bool) -> Flat:
+    causes: list[str] = []
+    found = brackets.parse(
+        text if text.strip() else "()",
+        source.shared_labels,
+        escapes=escapes,
+        note=lambda cause, _line: causes.append(cause),
+    )
     if len(found) != 1:
-        raise InvalidValueError(f"expected one tree between the tags, but there are {len(found)}")
-    return from_flat(*found[0])
+        raise InvalidValueError(f"expected one tree, but there are {len(found)}")
+    for cause in causes:
+        source.note(cause)
+    return found[0]
+
+
+def bracket_error(
+    source: Source, line: int | None, error: brackets.BracketError, escaped: str
+) -> FormatError:
+    """`escaped` is the text that was read with escapes, which may be the cause."""
+    if "\\)" not in escaped and "\\(" not in escaped:
+        return source.error(line, error.cause)
+    cause = f"{error.cause}. If a backslash is a word here, turn escapes off"
+    return FormatError(source.name, line, cause, option="escapes", example=False)
+
+
+def parse_marked_sentence(text: str, source: Source) -> Relation:
+    relation = Relation.parse(text)
+    if any(start == stop for start, stop in (relation.first_span, relation.second_span)):
+        source.note("an entity is empty")
+    return relation
 
 
 def parse_features(items: list[str]) -> dict[str, float]:

@@ -9,7 +9,19 @@ from kelpy._errors import FormatError, InvalidTypeError, InvalidValueError, sugg
 from kelpy._files.text import quoted, read_text
 from kelpy._types import PathLike
 from kelpy.io import recognition
-from kelpy.io.formats import brackets, conllu, fasta, gspan, klp, libsvm, semeval, svmlight_tk, tu, tu_files
+from kelpy.io.formats import (
+    brackets,
+    conllu,
+    fasta,
+    gspan,
+    klp,
+    libsvm,
+    semeval,
+    svmlight_tk,
+    table,
+    tu,
+    tu_files,
+)
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 
@@ -23,6 +35,8 @@ READERS: dict[str, Callable[..., Dataset[Any]]] = {
     "fasta": fasta.read,
     "semeval": semeval.read,
     "libsvm": libsvm.read,
+    "csv": table.read,
+    "tsv": table.read,
 }
 
 
@@ -37,8 +51,8 @@ def read(
         The file, which may be packed with gzip, bzip2 or xz, or be a zip of one file. For a TU graph
         collection, it is the folder, the zip, or any one of the collection's files.
     format : str, optional
-        "klp", "svmlight-tk", "brackets", "conllu", "tu", "gspan", "fasta", "semeval" or "libsvm".
-        By default it is told from the content, whatever the file's name.
+        "klp", "svmlight-tk", "brackets", "conllu", "tu", "gspan", "fasta", "semeval", "libsvm", "csv"
+        or "tsv". By default it is told from the content.
     encoding : str, optional
         The text's encoding, which is UTF-8 by default. A byte order mark overrules it.
     **options
@@ -47,10 +61,14 @@ def read(
     Returns
     -------
     Dataset
-        The samples and their labels, in the file's order.
+        The samples, their labels and their metadata, in the file's order.
 
     Other Parameters
     ----------------
+    label : str, optional
+        For a table, the column of labels. By default it is the one called "label", in any letter case.
+    escapes : bool, default=True
+        For brackets and tables. False makes a backslash in a tree a letter like any other.
     keep_traces : bool, default=True
         For brackets. False drops the ``-NONE-`` subtrees, and the nodes that held nothing else.
     keep_function_tags : bool, default=True
@@ -64,6 +82,11 @@ def read(
     ------
     FormatError
         If the file is malformed. It names the line and the cause.
+
+    Warns
+    -----
+    UserWarning
+        For odd items, such as parses that failed, which keep their places. It has their count and first line.
 
     Examples
     --------
@@ -86,11 +109,13 @@ def read(
 
     source = Source(os.fspath(path), read_text(path, encoding))
     if format is None:
-        format = _recognized_format(source)
+        format = _recognized_format(source, options.get("label"))
     if format is None:
         return Dataset([])
     _check_options(format, options)
-    return READERS[format](source, **options)
+    samples = READERS[format](source, **options)
+    source.oddities.warn(stacklevel=2)
+    return samples
 
 
 def _checked_format(format: object) -> str:
@@ -100,13 +125,13 @@ def _checked_format(format: object) -> str:
     return name
 
 
-def _recognized_format(source: Source) -> str | None:
+def _recognized_format(source: Source, label: object) -> str | None:
     """The format's name, or None for a file with nothing in it."""
     first = next(source.lines(klp.is_comment), None)
     if first is None:
         return None
     number, line = first
-    if format := recognition.format_of(source, line):
+    if format := recognition.format_of(source, line, label):
         return format
     cause = f"{quoted(line)} starts no known format ({', '.join(READERS)}): to see why, pass its format"
     raise FormatError(source.name, number, cause, option="format", example="klp")

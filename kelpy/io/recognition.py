@@ -2,7 +2,7 @@
 
 import re
 
-from kelpy.io.formats import klp, svmlight_tk
+from kelpy.io.formats import brackets, conllu, klp, svmlight_tk, table_rows
 from kelpy.io.source import Source
 
 _CHARACTERS_INSPECTED = 100_000  # of the first line
@@ -12,28 +12,49 @@ _CONLLU_TABS = 9
 _OPENINGS = {
     "brackets": r"\( | \*x\*  # a tree, or the Penn Treebank's heading",
     "conllu": r"""
-        [0-9]+ (?:[-.][0-9]+)? (?:\t[^\t]*){7}             # an id, then columns between tabs
-        | 1 (?:-[0-9]+)? (?:\ +[^\s:]+){2} (?:\ +\S+){7}$  # or ten columns between spaces
+        [0-9]+ (?:[-.][0-9]+)? (?:\t[^\t]*){6}             # an id, then columns between tabs
+        | 1 (?:-[0-9]+)? (?:\ +[^\s:(]+){2} (?:\ +\S+){7}$  # or ten columns between spaces
     """,
     "gspan": r"(?i) t (?: \s*\# | \s+[0-9]+$ | $ )",
     "fasta": r"[>;]",
-    "semeval": r"(?i) [0-9]+ \s+ .* <e[12]>",
+    "semeval": r"(?i) [0-9]+ \s+ (?!\(.*\)$) .* <e[12]>",
     "libsvm": r"""(?i)
-        (?:\S+\s+)? (?:qid|[0-9]+):\S  # a feature, perhaps after a label
-        | [-+.0-9e]+$                  # or a label alone
+        (?:[^\s(]+\s+)? (?:qid|sid|cost|[0-9]+):\S  # a feature, perhaps after a label
+        | [-+.0-9][-+.0-9e]*$                       # or a label alone
     """,
 }
-_TAG_OUTSIDE_A_COMMENT = re.compile(r"^[^#\n]*\|(BT|BV|EV)\|", re.IGNORECASE | re.MULTILINE)
+# These may also be how a table's title or first row starts.
+_WEAK_OPENINGS = (None, "fasta", "libsvm")
+_TAG_OUTSIDE_A_COMMENT = re.compile(r"^[^#\n]*\|(BT|EV)\|", re.IGNORECASE | re.MULTILINE)
+_TABLE_NAME = re.compile(r".*\.[ct]sv(\.\w+)?", re.IGNORECASE)
 
 
-def format_of(source: Source, first_line: str) -> str | None:
-    """The format's name, or None if the first line that is no comment starts no known one."""
+def format_of(source: Source, first_line: str, label: object) -> str | None:
+    """The format's name, or None if the first line that is no comment starts no known one.
+
+    `label` is the user's name for a table's column of labels.
+    """
+    if conllu.declares_columns(source):
+        return "conllu"
     by_opening = _format_by_opening(first_line)
-    if not _is_tagged(source, first_line, by_opening):
-        return by_opening
-    if not klp.OWN_MARKS.search(source.text) and svmlight_tk.OWN_MARKS.search(source.text):
+    # A tree, a header or a parsed word may hold what looks like a tag.
+    has_free_text = by_opening in ("brackets", "fasta") or first_line.count("\t") == _CONLLU_TABS
+    if klp.TAG.search(first_line) and not has_free_text:
+        return _tagged_format(source)
+    # SVM-light-TK's first line may have features alone.
+    if by_opening == "libsvm" and _TAG_OUTSIDE_A_COMMENT.search(source.text):
         return "svmlight-tk"
-    return "klp"
+    if by_opening not in _WEAK_OPENINGS or first_line.startswith(">"):
+        return by_opening
+    header = table_rows.find_header(source, label)
+    if header is not None and header.label_place is not None:
+        return "csv"
+    if by_opening is None and brackets.starts_with_label(first_line):
+        return "brackets"
+    if by_opening == "libsvm" or (by_opening == "fasta" and "\n>" in source.text):
+        return by_opening
+    # One column looks like any text, so only the file's name can tell.
+    return "csv" if header is not None or _TABLE_NAME.fullmatch(source.name) else by_opening
 
 
 def _format_by_opening(first_line: str) -> str | None:
@@ -43,10 +64,16 @@ def _format_by_opening(first_line: str) -> str | None:
     return None
 
 
-def _is_tagged(source: Source, first_line: str, by_opening: str | None) -> bool:
-    # A tree, a header or a parsed word may hold what looks like a tag.
-    has_free_text = by_opening in ("brackets", "fasta") or first_line.count("\t") == _CONLLU_TABS
-    if klp.TAG.search(first_line) and not has_free_text:
-        return True
-    # SVM-light-TK's first line may have features alone.
-    return by_opening == "libsvm" and bool(_TAG_OUTSIDE_A_COMMENT.search(source.text))
+def _tagged_format(source: Source) -> str:
+    """The earliest line that only one format allows decides, so that a later, stray tag is blamed itself."""
+    text = source.text
+    kelps_mark = klp.OWN_MARKS.search(text)
+    undecided = len(text) if kelps_mark is None else text.rfind("\n", 0, kelps_mark.start()) + 1
+    if svmlight_tk.OWN_MARKS.search(text, 0, undecided):
+        return "svmlight-tk"
+    if kelps_mark is not None:
+        return "klp"
+    # KeLP's examples all have the same representations, where SVM-light-TK's may leave some out.
+    lines = (line.upper() for _, line in source.lines(klp.is_comment))
+    layouts = {("|BT|" in line, "|BV|" in line) for line in lines}
+    return "klp" if len(layouts) == 1 else "svmlight-tk"

@@ -5,9 +5,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
+import numpy as np
+
 from kelpy._types import Matrix
 from kelpy.structures.labels import is_number, split_label
 
+_SMALLEST_NORMAL = np.finfo(np.float64).smallest_normal  # svm-train refuses a line with less
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _OTHER_SEPARATOR = re.compile(r"[;\t\r]")  # a spreadsheet may split at these too, unless they are quoted
 
@@ -39,7 +42,8 @@ def _not_a_formula(text: str) -> str:
 def write_libsvm(file: TextIO, matrix: Matrix, targets: Iterable[str]) -> None:
     """What ``svm-train -t 4`` takes: the target, the row's serial number, then its values."""
     for serial, (target, row) in enumerate(zip(targets, matrix, strict=True), 1):
-        values = " ".join(f"{column}:{value!r}" for column, value in enumerate(row.tolist(), 1))
+        normal = np.where(np.abs(row) < _SMALLEST_NORMAL, 0.0, row)
+        values = " ".join(f"{column}:{value!r}" for column, value in enumerate(normal.tolist(), 1))
         file.write(f"{target} 0:{serial} {values}\n")
 
 

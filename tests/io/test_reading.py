@@ -70,16 +70,17 @@ CLEAN = {
         "a y:0.5 |BT:t| (S (N (café)) x) |ET||BV| a:b:2 ::1e-1 |EV| |BDV| 1;2.5 |EDV| |BS:s| (so) |ES|\n"
         "b |BSQ:q| (a) (()) |ESQ| |BG:g|1 C&&2 O%%1 2|EG|\n",
         [
-            {"t": CAFE, "0": {"a:b": 2.0, ":": 0.1}, "1": np.array([1, 2.5]), "s": Text("(so)")},
+            {"t": CAFE, "1": {"a:b": 2.0, ":": 0.1}, "2": np.array([1, 2.5]), "s": Text("(so)")},
             {"q": ("a", "()"), "g": Graph([(0, 1)], "CO", directed=True)},
         ],
         [("a", "y:0.5"), ("b",)],
     ),
     "svmlight-tk": (
-        "+1 |BT| (S (N café) x) |BT| (a) |ET| |BS| id |ES| 1:0.5 07:1 |BV| 2:1 |EV|\n-1 |BT| (b) |ET| 3:1\n",
+        "+1 |BT| (S (N café) x) |BT| (a) |ET| |BS| id |ES| 1:0.5 07:1 |BV| 2:1 |EV|\n"
+        "-1 |BT| (b) |BT| (c) |ET| 3:1 |BV|\n",
         [
             {"0": CAFE, "1": Tree("a"), "2": {"1": 0.5, "7": 1.0}, "3": {"2": 1.0}, "text": Text("id")},
-            {"0": Tree("b"), "1": {"3": 1.0}},
+            {"0": Tree("b"), "1": Tree("c"), "2": {"3": 1.0}, "3": {}},
         ],
         [("+1",), ("-1",)],
     ),
@@ -94,6 +95,11 @@ CLEAN = {
         '1\t"A <e1>café</e1>, <e2>it</e2>"\nOther\nComment:\n',
         [Relation(["A", "café", ",", "it"], (1, 2), (3, 4))],
         [("Other",)],
+    ),
+    "csv": (
+        'dna,label,tree,x\nGAT,café,(S (N café) x),0.5\n"A,""T",b,(a),-2\n',
+        [{"dna": "GAT", "tree": CAFE, "x": 0.5}, {"dna": 'A,"T', "tree": Tree("a"), "x": -2.0}],
+        [("café",), ("b",)],
     ),
     "conllu": (
         "# label = café\n1-2\tGo!\t_\t_\t_\t_\t_\t_\t_\t_\n" + WORD + "\n" + OWLS_HUNT,
@@ -153,7 +159,7 @@ def test_another_encoding_must_be_named(write, name):
 
 
 @pytest.mark.parametrize("name", CLEAN)
-@pytest.mark.filterwarnings("ignore:.*is not read")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_damaged_file_is_read_or_gets_a_format_error(write, name, rng):
     text, n_refused = CLEAN[name][0], 0
     for _ in range(300):

@@ -6,6 +6,8 @@ from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 
 _NOT_A_RESIDUE = re.compile(r"[^A-Za-z*.\-\s]")
+_PIR_HEADER = re.compile(r"(P1|F1|DL|DC|RL|RC|N1|N3|XX);")
+_BLOCK = 10  # residues between spaces, as databases print them
 
 
 def is_comment(line: str) -> bool:
@@ -25,5 +27,10 @@ def read(source: Source) -> Dataset[str]:
             cause = f"{stray.group()!r} is not a residue: expected letters, '*', '-' or '.'"
             raise source.error(number, cause)
         else:
-            records[-1].extend(line.upper().split())
+            blocks = line.upper().split()
+            if any(len(block) != _BLOCK for block in blocks[:-1]):
+                source.note("the spaces in a sequence are dropped: for words, pass lists of tokens", number)
+            elif not records[-1] and _PIR_HEADER.match(headers[-1]):
+                source.note("the line is read as residues, though in PIR's format it is a title", number)
+            records[-1].extend(blocks)
     return Dataset(["".join(pieces) for pieces in records], headers)

@@ -1,7 +1,6 @@
 """gSpan: ``t # id`` starts a graph, ``v id label`` adds a node, and ``e from to label`` an edge."""
 
 import sys
-import warnings
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from kelpy.io.fields import parse_whole
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.graph import UNLABELLED, Graph
+from kelpy.structures.graph_arguments import joined_parallel_labels
 
 _END_OF_FILE = "-1"  # as a graph's id
 
@@ -49,7 +49,7 @@ def read(source: Source) -> Dataset[Graph]:
                 _add(drafts[-1], number, keyword, fields)
     if unread := next(lines, None):
         number, _ = unread
-        warnings.warn(f"{source.name}, line {number}: what follows 't # -1' is not read", stacklevel=3)
+        source.note("what follows 't # -1' is not read", number)
     graphs = [_finish(source, draft) for draft in drafts]
     return Dataset(graphs, [draft.labels for draft in drafts])
 
@@ -91,6 +91,6 @@ def _finish(source: Source, draft: _Draft) -> Graph:
             if node not in places:
                 raise source.error(edge.line, f"the edge names the node {node}, which does not exist")
     ends = [(places[edge.start], places[edge.end]) for edge in draft.edges]
-    labels = [edge.label for edge in draft.edges]
+    labels = joined_parallel_labels(ends, [edge.label for edge in draft.edges], directed=False)
     with source.at(draft.line):
         return Graph(ends, draft.nodes.values(), edge_labels=labels if any(labels) else None)

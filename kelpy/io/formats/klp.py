@@ -6,7 +6,7 @@ from typing import Any
 
 from kelpy._errors import InputError, InvalidValueError
 from kelpy._files.text import quoted
-from kelpy.io.formats.klp_representations import parse_representation
+from kelpy.io.formats.klp_representations import Context, parse_representation
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.pair import Pair
@@ -22,8 +22,16 @@ TAG = re.compile(
     ) \|""",
     re.IGNORECASE | re.VERBOSE,
 )
-# What SVM-light-TK's format lacks: names, pairs, and three types of representation.
-OWN_MARKS = re.compile(r"\|B[A-Z]+:|\|B(?:DV|SQ|G)\||\|<\|", re.IGNORECASE)
+# What SVM-light-TK's format lacks.
+OWN_MARKS = re.compile(
+    r"""\| (?:
+        B[A-Z]+: | B(?:DV|SQ|G)\| | <\|     # names, three types of representation, and pairs
+        | ET\| [ \t]* \|BT\|                # a second forest
+        | EV\| [ \t]* \|B                   # more after the vectors
+        | BV\| [ \t]* [^\s|\#0-9]           # a feature that is no index
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 _OPENING = re.compile(rf"\|B(?:{_TYPES})(?::[^|]*)?\|")
 _UNKNOWN_TAG = re.compile(r"\|[BE]\w*(:.*)?\|")
@@ -41,10 +49,10 @@ def is_comment(line: str) -> bool:
 def read(source: Source) -> Dataset[Any]:
     samples = []
     labels = []
-    shared_labels: dict[str, str] = {}
+    context = Context.of(source)
     for number, line in source.lines(is_comment):
         with source.at(number):
-            parser = _LineParser(line, shared_labels)
+            parser = _LineParser(line, context)
             labels.append(parser.labels())
             samples.append(parser.example(depth=0))
             parser.expect_end()
@@ -57,9 +65,9 @@ class _LineParser:
     tag: re.Match[str] | None  # the next one
     before: str  # the text that leads up to it
 
-    def __init__(self, line: str, shared_labels: dict[str, str]) -> None:
+    def __init__(self, line: str, context: Context) -> None:
         self.line = line
-        self.shared_labels = shared_labels
+        self.context = context
         self.move_to(0)
 
     def move_to(self, position: int) -> None:
@@ -99,12 +107,8 @@ class _LineParser:
 
     def representations(self) -> dict[str, Any]:
         parts: dict[str, Any] = {}
-        n_unnamed = 0
         while self.tag and self.tag["begin"] and not self.before.strip():
-            name = (self.tag["name"] or "").strip()
-            if not name:
-                name = str(n_unnamed)
-                n_unnamed += 1
+            name = (self.tag["name"] or "").strip() or str(len(parts))
             if name in parts:
                 raise InvalidValueError(f"two representations are named {name!r}")
             parts[sys.intern(name)] = self.representation(self.tag)
@@ -116,10 +120,10 @@ class _LineParser:
         end = self.line.find(closing, opening.end())
         if end < 0 or _OPENING.search(self.line, opening.end(), end):
             raise InvalidValueError(f"{opening.group()} is not closed with {closing}")
-        body = self.line[opening.end() : end].strip()
+        body = self.line[opening.end() : end]
         self.move_to(end + len(closing))
         try:
-            return parse_representation(opening["type"].upper(), body, self.shared_labels)
+            return parse_representation(opening["type"].upper(), body, self.context)
         except InputError as error:
             raise InvalidValueError(f"in {opening.group()}: {error}") from None
 

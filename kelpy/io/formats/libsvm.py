@@ -3,8 +3,7 @@
 from kelpy.io.fields import INDEXED_FEATURE, parse_indexed_features
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
-
-_NAMED_LABELS = ("qid:", "cost:")
+from kelpy.structures.labels import LEARNERS_NOTES
 
 
 def read(source: Source) -> Dataset[dict[str, float]]:
@@ -26,7 +25,7 @@ def _split_labels(items: list[str]) -> tuple[tuple[str, ...], list[str]]:
     if not INDEXED_FEATURE.fullmatch(items[0]):
         labels = items[0].split(",")  # a multi-label file has 1,3,4
         start = 1
-    while start < len(items) and items[start].lower().startswith(_NAMED_LABELS):
+    while start < len(items) and items[start].lower().startswith(LEARNERS_NOTES):
         labels.append(items[start].lower())
         start += 1
     return tuple(labels), items[start:]

@@ -2,38 +2,72 @@
 
 import re
 
+from kelpy._errors import InvalidValueError
 from kelpy._files.text import quoted
+from kelpy.io.fields import parse_marked_sentence
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.relation import Relation
 
-_NUMBERED_SENTENCE = re.compile(r"[0-9]+\s+(?P<sentence>.+)")
+_NUMBERED_SENTENCE = re.compile(r"(?P<id>[0-9]+)\s+(?P<rest>.+)")
+_QUOTED_SENTENCE = re.compile(
+    r'["“](?P<sentence>.*</e[12]>.*)["”](?:[ ,;]+(?P<label>[^\s"“”]+))?', re.IGNORECASE
+)
+_CLOSING_QUOTE_AND_TAB = re.compile(r'["”] *\t')
 _ENTITY_TAG = re.compile(r"</?e[12]>", re.IGNORECASE)
+_COMMENT = re.compile(r"comments?\b", re.IGNORECASE)
+_LABEL = re.compile(r"[^=\t]+")
 
 
 def read(source: Source) -> Dataset[Relation]:
     samples: list[Relation] = []
     labels: list[tuple[str, ...]] = []
+    metadata = []
     sentence_lines = []
+    are_quoted = True
     for number, line in source.lines():
-        if found := _NUMBERED_SENTENCE.fullmatch(line):
-            with source.at(number):
-                samples.append(Relation.parse(_without_quotes(found["sentence"])))
-            labels.append(())
-            sentence_lines.append(number)
-        elif samples and line.lower().startswith("comment"):
-            continue
-        elif samples and not labels[-1] and not _ENTITY_TAG.search(line):
-            labels[-1] = (line,)
-        else:
-            raise source.error(number, f"expected a number and a quoted sentence, but found {quoted(line)}")
+        with source.at(number):
+            if found := _NUMBERED_SENTENCE.fullmatch(line):
+                sentence, label = _sentence_and_label(found["rest"])
+                samples.append(parse_marked_sentence(sentence, source))
+                labels.append(() if label is None else (label,))
+                metadata.append({"id": found["id"]})
+                sentence_lines.append(number)
+                are_quoted = are_quoted and sentence != found["rest"]
+            elif samples and _COMMENT.match(line):
+                continue
+            elif samples and not labels[-1] and not _ENTITY_TAG.search(line):
+                labels[-1] = (_checked_label(line),)
+            else:
+                raise InvalidValueError(f"expected a number and a quoted sentence, but found {quoted(line)}")
     if any(labels) and not all(labels):
         unlabelled = labels.index(())
         raise source.error(sentence_lines[unlabelled], "the sentence has no label, though others have")
-    return Dataset(samples, labels)
+    ids_repeat = len({own["id"] for own in metadata}) < len(metadata)
+    if not any(labels) and (ids_repeat or not are_quoted):
+        cause = "each line is taken for an id and a sentence, with no label: for a table, add a header"
+        source.note(cause, sentence_lines[0])
+    return Dataset(samples, labels, metadata=metadata)
 
 
-def _without_quotes(sentence: str) -> str:
-    if sentence.startswith(('"', "“")) and sentence.endswith(('"', "”")):
-        return sentence[1:-1]
-    return sentence
+def _sentence_and_label(text: str) -> tuple[str, str | None]:
+    """What follows a sentence's number. The label may be on the same line."""
+    found = _QUOTED_SENTENCE.fullmatch(text)
+    if found and not _CLOSING_QUOTE_AND_TAB.search(text):
+        return found["sentence"], found["label"]
+    sentence, *others = [cell.strip() for cell in text.split("\t") if cell.strip()]
+    if not others:
+        return sentence, None
+    if len(others) > 1 or _ENTITY_TAG.search(others[0]):
+        raise InvalidValueError(
+            "expected a number, a sentence and at most a label: for a table, add a header"
+        )
+    if found := _QUOTED_SENTENCE.fullmatch(sentence):
+        sentence = found["sentence"]
+    return sentence, _checked_label(others[0].strip('"'))
+
+
+def _checked_label(text: str) -> str:
+    if not _LABEL.fullmatch(text):
+        raise InvalidValueError(f"expected one label, such as Cause-Effect(e1,e2), but found {quoted(text)}")
+    return text

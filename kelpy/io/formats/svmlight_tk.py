@@ -1,14 +1,18 @@
 """SVM-light-TK's format: ``label |BT| tree |BT| tree |ET| 1:0.5 7:1 |BV| 2:1 |EV|``."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from kelpy._errors import InvalidValueError
-from kelpy.io.fields import parse_indexed_features, parse_tree
+from kelpy._memory import require_memory
+from kelpy.io.fields import parse_indexed_features, parse_tagged_tree
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Text
-from kelpy.structures.tree import Tree
+from kelpy.structures.labels import is_number
+from kelpy.structures.tree import EMPTY_TREE, Tree, from_flat
+
+_BYTES_A_PART = 150  # of an example, if it is an empty one
 
 _LINE = re.compile(
     r"""
@@ -27,6 +31,8 @@ OWN_MARKS = re.compile(
     r"""
     \|BT\| [^|\n]* \|BT\|                          # trees that share one |ET|
     | \|E[TS]\| [ \t]* (?: [0-9]+: | \|EV\| | \# )  # features with no |BV|, or a comment
+    | \|BV\| [^|\n]* \|BV\|                        # vectors that share one |EV|
+    | \|EV\| [ \t]* \#                             # a comment after the vectors
     | ^ [^|\n]* \s [0-9]+: [^|\n]* \|EV\|           # such features on a line without trees
     """,
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
@@ -36,16 +42,38 @@ _BEGIN_VECTOR = re.compile(r"\|BV\|", re.IGNORECASE)
 _END_OF_VECTORS = re.compile(r"\|EV\|\s*$", re.IGNORECASE)
 
 
+class _Line(NamedTuple):
+    number: int
+    labels: tuple[str, ...]
+    trees: list[Tree]
+    vectors: list[dict[str, float]]
+    text: str | None
+    opens_with_tag: bool  # whether nothing comes before its first |BV|
+
+
 def read(source: Source) -> Dataset[dict[str, Any]]:
-    samples = []
-    labels = []
-    shared_labels: dict[str, str] = {}
+    lines = []
     for number, line in source.lines():
         with source.at(number):
-            sections = _sections(line)
-            labels.append(tuple(sections["labels"].split()))
-            samples.append(_example(sections, shared_labels))
-    return Dataset(samples, labels)
+            lines.append(_parse_line(number, line, source))
+    # Where every line's vectors start with |BV|, it opens the first one, as in KeLP, and ends no empty one.
+    if all(line.opens_with_tag or not any(line.vectors) for line in lines):
+        lines = [line._replace(vectors=line.vectors[1:]) if line.opens_with_tag else line for line in lines]
+    n_trees = max((len(line.trees) for line in lines), default=0)
+    n_vectors = max((len(line.vectors) for line in lines), default=0)
+    require_memory(_BYTES_A_PART * len(lines) * (n_trees + n_vectors), f"reading {source.name}", "split it")
+    samples = [_example(line, n_trees, n_vectors, source) for line in lines]
+    return Dataset(samples, [line.labels for line in lines])
+
+
+def _parse_line(number: int, line: str, source: Source) -> _Line:
+    sections = _sections(line)
+    trees = _trees(sections["trees"], source)
+    vectors = _vectors(sections["vectors"])
+    if not trees and not vectors and sections["text"] is None and not is_number(sections["labels"].strip()):
+        raise InvalidValueError("the line has no tree and no vector")
+    opens_with_tag = _BEGIN_VECTOR.match(sections["vectors"].lstrip()) is not None
+    return _Line(number, tuple(sections["labels"].split()), trees, vectors, sections["text"], opens_with_tag)
 
 
 def _sections(line: str) -> re.Match[str]:
@@ -56,21 +84,25 @@ def _sections(line: str) -> re.Match[str]:
     raise InvalidValueError("expected a label, then |BT|")
 
 
-def _example(sections: re.Match[str], shared_labels: dict[str, str]) -> dict[str, Any]:
-    parts = [*_trees(sections["trees"], shared_labels), *_vectors(sections["vectors"])]
-    # A line may leave a tree out, and the later parts keep their numbers.
-    example: dict[str, Any] = {str(number): part for number, part in enumerate(parts) if part is not None}
-    if sections["text"] is not None:
-        example["text"] = Text(sections["text"].strip())
-    if not example:
-        raise InvalidValueError("the line has no tree and no vector")
+def _example(line: _Line, n_trees: int, n_vectors: int, source: Source) -> dict[str, Any]:
+    """Every line gets as many parts as the fullest has, so that a name means one thing in the whole file."""
+    missing_trees = [EMPTY_TREE] * (n_trees - len(line.trees))
+    missing_vectors: list[dict[str, float]] = [{} for _ in range(n_vectors - len(line.vectors))]
+    if missing_trees:
+        source.note("the line has fewer trees than others, so it gets an empty one", line.number)
+    if missing_vectors:
+        source.note("the line has fewer vectors than others, so it gets an empty one", line.number)
+    parts = [*line.trees, *missing_trees, *line.vectors, *missing_vectors]
+    example: dict[str, Any] = {str(number): part for number, part in enumerate(parts)}
+    if line.text is not None:
+        example["text"] = Text(line.text.strip())
     return example
 
 
-def _trees(section: str | None, shared_labels: dict[str, str]) -> list[Tree | None]:
+def _trees(section: str | None, source: Source) -> list[Tree]:
     if section is None:
         return []
-    return [parse_tree(text, shared_labels) if text.strip() else None for text in _BEGIN_TREE.split(section)]
+    return [from_flat(*parse_tagged_tree(text, source)) for text in _BEGIN_TREE.split(section)]
 
 
 def _vectors(section: str) -> list[dict[str, float]]:

@@ -4,27 +4,29 @@ The first has a line for each arc, with its two nodes. The second has a line for
 Both count from 1, and the nodes are numbered through the whole collection.
 """
 
+import functools
 import io
 import itertools
 import re
-import sys
-import warnings
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kelpy._errors import InputError, InvalidValueError
+from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, PathLike
 from kelpy.io.fields import parse_whole
 from kelpy.io.formats.tu_files import read_parts
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.graph import Graph
+from kelpy.structures.graph_arguments import joined_parallel_labels
+from kelpy.structures.labels import is_number
 
 _Labels: TypeAlias = NDArray[np.object_]
 
 _SEPARATORS = re.compile(r"[\s,;]+")
+_PUNCTUATION = re.compile(r"[,;]")
 _DIGIT = re.compile(r"[0-9]")
 _NEITHER_DIGIT_NOR_SPACE = re.compile(r"[^0-9\s]")
 _NEAR_THE_END_OF_INT64 = re.compile(r"[0-9]{18}")
@@ -36,36 +38,41 @@ def read(path: PathLike, encoding: str | None) -> Dataset[Graph]:
     adjacency = parts["a"]
     owners = _numbers(indicator, width=1).ravel() - 1  # the graph of each node
     arcs = _numbers(adjacency, width=2) - 1
-    graph_labels = _labels(parts.get("graph_labels") or parts.get("graph_attributes"))
+    graph_labels = _graph_labels(parts.get("graph_labels"), parts.get("graph_attributes"))
     n_graphs = len(np.unique(owners)) if graph_labels is None else len(graph_labels)
     _check_owners(indicator, owners, n_graphs)
     _check_arcs(adjacency, arcs, owners)
     _check_last_graph(indicator, owners, n_graphs)
     node_labels = _labels_for(parts.get("node_labels"), len(owners), "nodes")
     arc_labels = _labels_for(parts.get("edge_labels"), len(arcs), "edges")
+    if len(arcs):
+        _note_restarted_ids(adjacency, arcs, owners)
+    else:
+        adjacency.oddities.note("the file is empty, so no graph has an edge", None)
+    if arc_labels is not None and _has_repeats(arcs, len(owners)):
+        arc_labels = np.array(joined_parallel_labels(arcs.tolist(), arc_labels, directed=True), object)
 
     directed = not _is_symmetric(arcs, len(owners), arc_labels)
     if directed:
         cause = "the format lists each edge both ways, and this file does not, so its graphs are directed"
-        warnings.warn(f"{adjacency.name}: {cause}", stacklevel=3)
+        adjacency.oddities.note(cause, None)
 
     nodes_by_graph = _grouped(owners, n_graphs)
     arcs_by_graph = _grouped(owners[arcs[:, 0]], n_graphs)
     places = np.empty(len(owners), np.int64)  # of each node, in its own graph
     graphs = []
-    for number, (own_nodes, own_arcs) in enumerate(zip(nodes_by_graph, arcs_by_graph, strict=True), 1):
+    for own_nodes, own_arcs in zip(nodes_by_graph, arcs_by_graph, strict=True):
         places[own_nodes] = np.arange(len(own_nodes))
-        try:
-            graph = Graph(
-                places[arcs[own_arcs]],
-                None if node_labels is None else node_labels[own_nodes],
-                n_nodes=len(own_nodes),
-                edge_labels=None if arc_labels is None else arc_labels[own_arcs],
-                directed=directed,
-            )
-        except InputError as error:
-            raise adjacency.error(_line_of(adjacency, own_arcs[0]), f"in graph {number}, {error}") from None
+        graph = Graph(
+            places[arcs[own_arcs]],
+            None if node_labels is None else node_labels[own_nodes],
+            n_nodes=len(own_nodes),
+            edge_labels=None if arc_labels is None else arc_labels[own_arcs],
+            directed=directed,
+        )
         graphs.append(graph)
+    for part in parts.values():
+        part.oddities.warn(stacklevel=3)
     return Dataset(graphs, graph_labels)
 
 
@@ -101,22 +108,69 @@ def _plain_numbers(text: str) -> Indices | None:
         return None
 
 
-def _labels(source: Source | None) -> _Labels | None:
-    if source is None:
-        return None
-    return np.array([sys.intern("".join(line.split())) for _, line in source.lines()], object)
+def _columns(line: str) -> list[str]:
+    """Spaces separate numbers, but not the words of a name."""
+    columns = _SEPARATORS.split(line.strip(",; \t"))
+    if all(map(is_number, columns)):
+        return columns
+    return ["".join(column.split()) for column in _PUNCTUATION.split(line.strip(",; \t"))]
+
+
+def _graph_labels(classes: Source | None, attributes: Source | None) -> list[tuple[str, ...]] | None:
+    """Each graph's classes, and then its attributes as regression targets."""
+    if classes is None:
+        return None if attributes is None else _graph_columns(attributes)
+    labels = _graph_columns(classes)
+    if attributes is None:
+        return labels
+    targets = _graph_columns(attributes)
+    if len(targets) != len(labels):
+        raise attributes.error(None, f"it has {len(targets)} rows for {len(labels)} graph labels")
+    return [
+        (*own, *(f"target:{value}" for value in values)) for own, values in zip(labels, targets, strict=True)
+    ]
+
+
+def _graph_columns(source: Source) -> list[tuple[str, ...]]:
+    rows = []
+    for number, line in source.lines():
+        rows.append(tuple(_columns(line)))
+        if len(rows[-1]) > 1:
+            source.note("the line has several columns: the first counts, and all_labels has them all", number)
+    return rows
 
 
 def _labels_for(source: Source | None, count: int, of_what: str) -> _Labels | None:
-    labels = _labels(source)
-    if source is not None and labels is not None and len(labels) != count:
+    """The columns of a line make one label together."""
+    if source is None:
+        return None
+    label_of = functools.cache(lambda line: ",".join(_columns(line)))
+    labels = np.array([label_of(line) for _, line in source.lines()], object)
+    if len(labels) != count:
         raise source.error(None, f"it has {len(labels)} labels for {count} {of_what}")
     return labels
 
 
+def _note_restarted_ids(adjacency: Source, arcs: Indices, owners: Indices) -> None:
+    """If each graph counts its nodes from 1, all the edges seem to lie in the first graphs."""
+    sizes = np.bincount(owners)
+    if arcs.max() >= sizes.max():
+        return
+    last_with_edges = owners[arcs.ravel()].max()
+    if (sizes[last_with_edges + 1 :] > 1).any():
+        cause = f"no graph after number {last_with_edges + 1} has an edge. Do node ids restart in each graph?"
+        adjacency.oddities.note(f"{cause} They must run through the whole collection", None)
+
+
+def _has_repeats(arcs: Indices, n_nodes: int) -> bool:
+    sources, targets = arcs.T
+    return bool((np.diff(np.sort(sources * n_nodes + targets)) == 0).any())
+
+
 def _check_owners(indicator: Source, owners: Indices, n_graphs: int) -> None:
     is_outside = (owners < 0) | (owners >= n_graphs)
-    _refuse_rows(indicator, is_outside, f"graphs must be numbered from 1 to {n_graphs}")
+    cause = f"graphs must be numbered from 1 to {n_graphs}, as the lines of their labels are"
+    _refuse_rows(indicator, is_outside, cause)
 
 
 def _check_last_graph(indicator: Source, owners: Indices, n_graphs: int) -> None:
@@ -130,7 +184,11 @@ def _check_arcs(adjacency: Source, arcs: Indices, owners: Indices) -> None:
     is_outside = (np.minimum(sources, targets) < 0) | (np.maximum(sources, targets) >= len(owners))
     cause = f"the edge names a node that does not exist: they run from 1 to {len(owners)}"
     _refuse_rows(adjacency, is_outside, cause)
-    _refuse_rows(adjacency, owners[sources] != owners[targets], "the edge joins two different graphs")
+    _refuse_rows(
+        adjacency,
+        owners[sources] != owners[targets],
+        "the edge joins two different graphs: node ids must run through the whole collection",
+    )
 
 
 def _refuse_rows(source: Source, is_bad: NDArray[np.bool_], cause: str) -> None:
