@@ -113,7 +113,9 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
         "on sequences: seqk, relation; on graphs: wl, shortestPath; on vectors: linear. "
         "Or a KeLP spec, for any other",
     )
-    kernel.add_argument("--representation", metavar="R", help="the part of each example to compare")
+    kernel.add_argument(
+        "--representation", metavar="R", help="the part of each example, or a table's column, to compare"
+    )
     kernel.add_argument(
         "--set",
         metavar="NAME=VALUE",
@@ -131,5 +133,7 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
 def _add_file_arguments(command: argparse.ArgumentParser) -> None:
     files = command.add_argument_group("the files")
     files.add_argument("--format", metavar="F", help=f"{', '.join(READERS)} (default: told from the content)")
+    files.add_argument("--label", metavar="COLUMN", help="a table's column of labels (default: label)")
+    files.add_argument("--no-escapes", action="store_true", help="read a backslash in a tree as a letter")
     files.add_argument("--encoding", metavar="E", help="such as latin-1 (default: UTF-8, or as a BOM says)")
     files.add_argument("--vectors-encoding", metavar="E", help="the same, for --vectors")

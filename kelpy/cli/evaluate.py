@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from kelpy import _checks
 from kelpy._errors import InputError, InvalidValueError
-from kelpy.cli.files import read_samples
+from kelpy.cli.files import classes_of, read_samples
 from kelpy.cli.kernel_options import kernel_from
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.labels import is_number, split_label
@@ -51,10 +52,11 @@ def evaluate(options: Namespace) -> None:
         train = _read_labelled(options.train, options)
         test = None if options.test is None else _read_labelled(options.test, options)
     if test is None:
-        splits = _folds(train, _checks.whole("--folds", options.folds, 2))
+        [classes] = classes_of(train)
+        splits = _folds(Dataset(train, classes), _checks.whole("--folds", options.folds, 2))
         where = f"{len(splits)} folds"
     else:
-        splits = [_Split(train, test)]
+        splits = [_given_split(train, test)]
         where = "the test file"
 
     guesses = []
@@ -72,7 +74,9 @@ def _read_labelled(path: str, options: Namespace) -> Dataset[Any]:
     samples = read_samples(path, options)
     labels = samples.labels.tolist()
     if "" in labels:
-        raise InvalidValueError(f"{path}: sample {labels.index('')} has no label")
+        raise InvalidValueError(
+            f"{path}: sample {labels.index('')} has no label (for a table, --label names the column)"
+        )
     if _look_measured(labels):
         cause = f"labels such as {labels[0]} are regression targets, and evaluate only classifies"
         raise InvalidValueError(f"{path}: {cause}")
@@ -86,6 +90,14 @@ def _look_measured(labels: list[str]) -> bool:
         return False
     are_mostly_distinct = len(set(labels)) > len(labels) / 2
     return are_mostly_distinct and not all(float(value).is_integer() for value in values)
+
+
+def _given_split(train: Dataset[Any], test: Dataset[Any]) -> _Split:
+    train_classes, test_classes = classes_of(train, test)
+    if unseen := sorted(set(test_classes) - set(train_classes)):
+        cause = f"the training file lacks {len(unseen):,} of the test file's classes, such as {unseen[0]!r}"
+        warnings.warn(cause, stacklevel=2)
+    return _Split(Dataset(train, train_classes), Dataset(test, test_classes))
 
 
 def _folds(samples: Dataset[Any], n_folds: int) -> list[_Split]:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import io
 import os
+import warnings
 from argparse import Namespace
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, TextIO
@@ -12,14 +13,33 @@ from kelpy._errors import FormatError, InvalidValueError, place_and_cause
 from kelpy._files.atomic import replacing
 from kelpy.io.reading import read
 from kelpy.structures.dataset import Dataset
+from kelpy.structures.labels import class_names, has_several_classes
 
 
 def read_samples(path: str, options: Namespace) -> Dataset[Any]:
-    with naming_flags(encoding="--encoding", format="--format"):
-        samples = read(path, options.format, encoding=options.encoding)
+    own_options: dict[str, object] = {}  # of some formats, which the others refuse
+    if options.label is not None:
+        own_options["label"] = options.label
+    if options.no_escapes:
+        own_options["escapes"] = False
+    with naming_flags(encoding="--encoding", format="--format", escapes="--no-escapes"):
+        samples = read(path, options.format, encoding=options.encoding, **own_options)
     if len(samples) == 0:
         raise InvalidValueError(f"{path}: the file has no samples")
     return samples
+
+
+def classes_of(*files: Dataset[Any]) -> list[list[str]]:
+    """One class for each sample of each file, in which +1, 1 and 1.0 are spelled alike."""
+    all_labels = [labels for samples in files for labels in samples.all_labels]
+    if several := [labels for labels in all_labels if has_several_classes(labels)]:
+        cause = f"samples have several labels, such as {' '.join(several[0])!r}"
+        warnings.warn(f"{cause}, and only the first counts: {len(several):,} in all", stacklevel=2)
+    firsts = [samples.labels.tolist() for samples in files]
+    names = class_names(label for labels in firsts for label in labels)
+    if len({name.lower() for name in names.values()}) < len(set(names.values())):
+        warnings.warn("some labels differ only in letter case, and count as different classes", stacklevel=2)
+    return [[names[label] for label in labels] for labels in firsts]
 
 
 @contextlib.contextmanager
@@ -30,7 +50,8 @@ def naming_flags(**flags: str) -> Iterator[None]:
     except FormatError as error:
         if error.option is None or error.option not in flags:
             raise
-        remedy = f"{flags[error.option]} {error.example!r}"
+        flag = flags[error.option]
+        remedy = flag if isinstance(error.example, bool) else f"{flag} {error.example!r}"
         raise InvalidValueError(f"{place_and_cause(error)}, such as {remedy}") from None
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from kelpy._errors import InvalidValueError, import_extra
 from kelpy._files.atomic import replacing
 from kelpy._types import Matrix
-from kelpy.cli.files import output_suffix, read_samples, replacing_text
+from kelpy.cli.files import classes_of, output_suffix, read_samples, replacing_text
 from kelpy.cli.kernel_options import kernel_from
 from kelpy.io import writing
 from kelpy.structures.dataset import Dataset
@@ -47,12 +47,13 @@ def gram(options: Namespace) -> None:
     elif matrix_suffix == ".libsvm":
         _write_libsvm(options.output, matrix, rows, columns)
     if picture_suffix:
-        labels = rows.labels if columns is rows and any(rows.labels) else None
+        labels = classes_of(rows)[0] if columns is rows and any(rows.labels) else None
         _draw(options.plot, picture_suffix, matrix, labels)
 
 
 def _write_libsvm(path: str, matrix: Matrix, rows: Dataset[Any], columns: Dataset[Any]) -> None:
-    targets, class_numbers = writing.libsvm_targets(rows.labels.tolist(), columns.labels.tolist())
+    classes = classes_of(rows) if columns is rows else classes_of(columns, rows)
+    targets, class_numbers = writing.libsvm_targets(labels=classes[-1], training_labels=classes[0])
     with replacing_text(path) as file:
         writing.write_libsvm(file, matrix, targets)
     if 0 < len(class_numbers) <= _MOST_CLASSES_LISTED:

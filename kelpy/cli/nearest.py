@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kelpy import _checks
 from kelpy._types import Indices, Matrix
-from kelpy.cli.files import read_samples
+from kelpy.cli.files import classes_of, read_samples
 from kelpy.cli.kernel_options import kernel_from
 from kelpy.io import writing
 
@@ -20,7 +20,8 @@ def nearest(options: Namespace) -> None:
     queries = samples if options.queries == options.against else read_samples(options.queries, options)
     index = kernel.index(samples, n_jobs=options.jobs)
     neighbours, values = index.nearest(queries, k, n_jobs=options.jobs)
-    writing.write_csv(sys.stdout, _HEADER, _rows(neighbours, values, samples.labels.tolist()))
+    [classes] = classes_of(samples)
+    writing.write_csv(sys.stdout, _HEADER, _rows(neighbours, values, classes))
 
 
 def _rows(

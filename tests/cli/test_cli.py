@@ -80,6 +80,51 @@ def test_a_class_that_training_lacks_is_0_for_libsvm(run, write):
     assert Path("K.libsvm").read_text() == "0 0:1 1:3.0 2:6.0\n2 0:2 1:4.0 2:8.0\n"
 
 
+def test_libsvm_gets_no_subnormal_value(run, write):
+    write("1 1:1e-160\n", "tiny.svm")
+    run("gram tiny.svm --kernel linear -o K.libsvm")
+    assert Path("K.libsvm").read_text() == "1 0:1 1:0.0\n"
+
+
+def test_a_tables_columns_are_named_in_any_case(run, write):
+    write("Class;Sequence;Note\nx;AB;a\ny;BB;b\n", "reads.csv")
+    options = "--label class --representation sequence --kernel seqk --set lam=1 --set max_length=1"
+    assert matrix(run(f"gram reads.csv {options}")).tolist() == [[2, 2], [2, 4]]
+    assert run(f"nearest reads.csv --against reads.csv {options} -k 1").endswith("1,1,1,4.0,y\n")
+
+
+def test_escapes_can_be_turned_off(run, write):
+    write("(SYM \\)\n", "trees.txt")
+    assert run("gram trees.txt --kernel stk", status=2).endswith("such as --no-escapes\n")
+    assert run("gram trees.txt --kernel stk --set lam=1 --no-escapes") == "2.0\n"
+
+
+def test_a_whole_number_is_one_class_however_it_is_spelled(run, write):
+    write("+1 1:1\n1 1:2\n1.0 1:3\n-1 1:-3\n-1.0 1:-1\n-1e0 1:-2\n", "train.svm")
+    write("1 1:1\n1.00 1:2\n-1 1:-3\n", "test.svm")
+    assert "accuracy 1.0000 (3 of 3" in run("evaluate train.svm test.svm --kernel linear")
+    assert "accuracy 1.0000 (6 of 6" in run("evaluate train.svm --kernel linear --folds 3")
+    write("1.1 1:1\n1.10 1:1\n+1 1:1\n1 1:1\nother 1:1\n", "codes.svm")
+    run("gram codes.svm --kernel linear -o K.libsvm")
+    assert [line[0] for line in Path("K.libsvm").read_text().splitlines()] == list("23114")
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+@pytest.mark.parametrize(
+    ("test", "warning"),
+    [
+        ("a,b 1:1\n", "several labels, such as 'a b'"),
+        ("c 1:1\n", "lacks 1 of the test file's classes, such as 'c'"),
+        ("A 1:1\n", "differ only in letter case"),
+        ("a qid:3 cost:2 1:1\n", "^$"),
+    ],
+)
+def test_labels_that_would_mislead_are_warned_of(write, capsys, test, warning):
+    paths = write("a 1:1\nb 1:-1\n", "train.svm"), write(test, "test.svm")
+    assert main(["evaluate", *map(str, paths), "--kernel", "linear"]) == 0
+    assert re.search(warning, capsys.readouterr().err)
+
+
 def test_nearest_writes_labels_that_no_spreadsheet_runs(run, write):
     write('=cmd(),"x" |BT:tree| (a b) |ET|\n-1 |BT:tree| (a c) |ET|\n', "odd.klp")
     rows = list(csv.reader(run(f"nearest odd.klp --against odd.klp {PTK} -k 1").splitlines()))
