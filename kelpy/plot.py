@@ -13,7 +13,7 @@ from kelpy._types import Indices, Matrix, Vector
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.latent.eigenpairs import leading_eigenpairs
 from kelpy.structures.tree import flat_form
-from kelpy.structures.tree_drawing import MOST_NODES_DRAWN, NO_PARENT, Layout, lay_out
+from kelpy.structures.tree_drawing import MOST_NODES_DRAWN, NO_PARENT, Layout, lay_out, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -211,6 +211,8 @@ def explanation(parts: Explanation, *, axes: Sequence[Axes] | None = None) -> Fi
     if largest > MOST_NODES_DRAWN:
         cause = f"a tree of {largest:,} nodes is too large to draw"
         raise InvalidValueError(f"{cause}: print the explanation instead")
+    if not all(tree.n_nodes for tree in parts.trees):
+        raise InvalidValueError("an empty tree cannot be drawn, and its kernel values are 0")
     flat_trees = [flat_form(tree) for tree in parts.trees]
     layouts = [lay_out(labels, arities) for labels, arities in flat_trees]
     widest = max(layout.width for layout in layouts)
@@ -251,7 +253,8 @@ def _draw_tree(
             ys = [layout.depths[parent] + _BRANCH_GAP, depth - _BRANCH_GAP]
             ax.plot([layout.centres[parent], x], ys, color="0.6", linewidth=0.8)
         ink, paper = _node_colours(shares[node], scale)
-        ax.text(x, depth, label, c=ink, bbox={"boxstyle": "round,pad=0.25", "fc": paper, "ec": "0.7"}, **font)
+        box = {"boxstyle": "round,pad=0.25", "fc": paper, "ec": "0.7"}
+        ax.text(x, depth, printable(label), c=ink, bbox=box, **font)
     ax.set_ylim(max(layout.depths) + 0.5, -0.5)
     ax.axis("off")
 
@@ -288,7 +291,7 @@ def _classes(labels: ArrayLike | None, n_samples: int) -> _Classes:
     if given.shape != (n_samples,):
         raise InvalidValueError(f"labels must have one item for each of the {n_samples} samples")
     names, codes = np.unique(given, return_inverse=True)
-    return _Classes([str(name)[:_LONGEST_CLASS_NAME] for name in names], codes)
+    return _Classes([printable(str(name)[:_LONGEST_CLASS_NAME]) for name in names], codes)
 
 
 def _spread(n: int, most: int) -> Indices:

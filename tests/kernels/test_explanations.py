@@ -1,6 +1,7 @@
 """`explain`, and the pictures."""
 
 import io
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -112,3 +113,17 @@ def test_labels_are_not_read_as_tex():
     ):
         figure.savefig(io.BytesIO())
         assert {bad, "_hidden"} <= {text.get_text() for text in figure.findobj(pyplot.Text)}
+
+
+def test_a_control_character_leaves_a_plots_svg_well_formed():
+    parts = kelpy.SubTreeKernel().explain("(S a\x01b)", "(S x)")
+    for figure in plot.gram(np.eye(2), ["a\x01b", "c"]), plot.explanation(parts):
+        drawing = io.BytesIO()
+        with pyplot.rc_context({"svg.fonttype": "none"}):
+            figure.savefig(drawing, format="svg")
+        assert "a\ufffdb" in ElementTree.fromstring(drawing.getvalue()).itertext()
+
+
+def test_an_empty_tree_is_not_drawn():
+    with pytest.raises(ValueError, match="empty tree"):
+        plot.explanation(kelpy.SubTreeKernel().explain("()", "(S x)"))
