@@ -123,7 +123,7 @@ def test_a_relation_by_its_parts():
     [
         ("<e1>a</e1> b", "one <e2>"),
         ("<e1>a <e2>b</e1> c</e2>", "overlap"),
-        ("<e1></e1> <e2>b</e2>", "first_span"),
+        ("</e1>a<e1> <e2>b</e2>", "first_span"),
     ],
 )
 def test_bad_entities_are_refused(text, cause):
