@@ -308,6 +308,7 @@ def collection(**parts):
 def test_tu_attributes_are_the_targets(read):
     both = read(collection(graph_labels="0\n1\n", graph_attributes="2.5\n-1\n"))
     assert (both.labels.tolist(), both.targets.tolist()) == (["0", "1"], [2.5, -1])
+    read(collection(graph_labels="0\n1\n", graph_attributes="2.5\nnan\n"), warns="line 2: .*no number")
     assert read(collection(graph_attributes="2.5\n-1\n")).targets.tolist() == [2.5, -1]
 
 

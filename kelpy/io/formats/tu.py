@@ -126,6 +126,9 @@ def _graph_labels(classes: Source | None, attributes: Source | None) -> list[tup
     targets = _graph_columns(attributes)
     if len(targets) != len(labels):
         raise attributes.error(None, f"it has {len(targets)} rows for {len(labels)} graph labels")
+    for number, line in attributes.lines():
+        if not all(map(is_number, _columns(line))):
+            attributes.note("an attribute is no number, so targets may give the class in its place", number)
     return [
         (*own, *(f"target:{value}" for value in values)) for own, values in zip(labels, targets, strict=True)
     ]
