@@ -157,6 +157,10 @@ def test_a_file_that_kelp_rewrote_holds_the_same(read):
     assert list(read(line("", "") + line("NOTYPE##", "LEX##"))) == [expected, expected]
 
 
+def test_an_untyped_label_does_not_become_a_word(read):
+    assert read("1 |BSQ:q| (NOTYPE##a::n) |ESQ|")[0]["q"] == ("NOTYPE##a::n",)
+
+
 def test_only_ascii_spaces_separate_kelps_features(read):
     assert read("1 |BV:v| \xa0:1 8\xa0km:2 a\u3000b:3 |EV|")[0]["v"] == {
         "\xa0": 1,

@@ -103,6 +103,12 @@ def test_binary_values_that_hold_spaces_stay_values(write):
     np.testing.assert_array_equal(vectors.matrix, matrix)
 
 
+def test_unusual_binary_values_may_start_with_a_space(write):
+    row = b" \0\x80\x7e"
+    vectors = WordVectors.read(write(b"2 1\na " + row + b"b " + row))
+    assert (vectors.words, vectors.matrix.astype("<f4").tobytes()) == (("a", "b"), row * 2)
+
+
 def test_a_word_that_ends_in_a_number(write):
     with pytest.warns(UserWarning, match="line 3: a row is too long"):
         vectors = WordVectors.read(write("2 2\nowl 1 2\napollo 11 0.5 4\n"))
