@@ -14,12 +14,12 @@ from kelpy.kernels.algebra.rbf import RbfKernel
 from kelpy.kernels.algebra.sums import LinearKernelCombination
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Contribution, Explanation
-from kelpy.kernels.feature_kernel import FeatureKernel
+from kelpy.kernels.explicit.feature_kernel import FeatureKernel
+from kelpy.kernels.explicit.mapper import FeatureMapper
 from kelpy.kernels.graphs.mapper import WLSubtreeMapper
 from kelpy.kernels.graphs.shortest_path import ShortestPathKernel
 from kelpy.kernels.graphs.weisfeiler_lehman import WeisfeilerLehmanKernel
 from kelpy.kernels.latent.kernel import LatentSemanticKernel
-from kelpy.kernels.mapper import FeatureMapper
 from kelpy.kernels.pairs.alignment import BestPairwiseAlignmentKernel
 from kelpy.kernels.pairs.preference import PreferenceKernel
 from kelpy.kernels.pairs.products import PairwiseProductKernel, UncrossedPairwiseProductKernel

@@ -9,7 +9,7 @@ from kelpy._errors import InvalidValueError
 from kelpy._types import Matrix, SampleCollection, Samples
 from kelpy.engine.features import has_features
 from kelpy.kernels.base import Kernel, require_kernel
-from kelpy.kernels.mapper import FittedMap
+from kelpy.kernels.explicit.mapper import FittedMap
 from kelpy.structures.collection import as_list, as_samples, count, take
 
 __all__ = ["check_kernel"]

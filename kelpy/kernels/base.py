@@ -20,7 +20,7 @@ from kelpy.engine.index import Index
 from kelpy.engine.threads import job
 from kelpy.kernels.display import kernel_html
 from kelpy.kernels.explanation import Explanation
-from kelpy.kernels.feature_space import FeatureSpace
+from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
 from kelpy.storage.fingerprint import fingerprint
@@ -116,7 +116,7 @@ class Kernel(Parameterized, Generic[Codebook]):
         out: PathLike,
         progress: bool | None,
     ) -> NDArray[Any]:
-        from kelpy.engine import gram_file  # its imports would slow down `import kelpy`
+        from kelpy.engine.files import gram_file  # its imports would slow down `import kelpy`
 
         path = gram_file.checked_path(out)
         gram_file.require_space(path, shape, dtype)

@@ -96,7 +96,7 @@ def test_ctrl_c_stops_the_work(name):
         import signal, threading
         import kelpy
         from helpers import encoded_features
-        from kelpy.kernels import subsequences
+        from kelpy.kernels.explicit import subsequences
         subsequences.LEAST_PATIENCE = subsequences.MOST_PATIENCE = float("inf")
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(1.5, print, ["under way"], {{"flush": True}}).start()

@@ -16,8 +16,9 @@ import samples
 from helpers import DATA, assert_close, run_python, start_python
 
 import kelpy
-from kelpy.engine import partial_file, tiles
-from kelpy.engine.progress_record import Area, Rectangle, stacked
+from kelpy.engine import tiles
+from kelpy.engine.files import partial_file
+from kelpy.engine.files.progress_record import Area, Rectangle, stacked
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals and locks")
 X = list(range(200))  # in several tiles

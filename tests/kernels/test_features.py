@@ -14,7 +14,7 @@ from scipy.sparse.linalg import cg, eigsh
 import kelpy
 from kelpy.engine import products
 from kelpy.engine.features import has_features
-from kelpy.kernels import feature_space, triangular
+from kelpy.kernels.explicit import feature_space, triangular
 from kelpy.kernels.trees.subset_tree import SubsetTrees
 
 WITHOUT_FEATURES = (

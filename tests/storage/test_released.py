@@ -15,7 +15,7 @@ from helpers import DATA, assert_close
 
 import kelpy
 from kelpy.cli import main
-from kelpy.engine.partial_file import PartialFile
+from kelpy.engine.files.partial_file import PartialFile
 
 RELEASE = DATA / "release-1"
 RECORD = json.loads((RELEASE / "record.json").read_text())

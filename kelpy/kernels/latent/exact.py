@@ -9,7 +9,7 @@ from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.features import affordable_features, is_mostly_unused, narrowed
 from kelpy.engine.gram import fill_array
 from kelpy.engine.tiles import tiles_cost
-from kelpy.kernels.feature_space import generous_budget
+from kelpy.kernels.explicit.feature_space import generous_budget
 from kelpy.kernels.latent.eigenpairs import SPARE_LANCZOS_VECTORS, Eigenpairs, by_lanczos, leading_eigenpairs
 from kelpy.kernels.latent.projection import Basis
 

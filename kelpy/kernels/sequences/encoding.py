@@ -16,11 +16,11 @@ from kelpy._types import Indices, Matrix, Vector
 from kelpy.engine.encoding import Encoding, Features, span
 from kelpy.engine.features import WAY_OUT
 from kelpy.engine.threads import Once
+from kelpy.kernels.explicit.subsequences import within_budget
 from kelpy.kernels.features import dense_loads, rows_of
 from kelpy.kernels.sequences import planning, shared_features
 from kelpy.kernels.sequences.planning import Plan, Rule, highest_digits
 from kelpy.kernels.sequences.words import WordNames, Words
-from kelpy.kernels.subsequences import within_budget
 from kelpy.structures.flat.sequences import FlatSequences
 
 TILE_NANOSECONDS = 2e8  # for the lanes, which need many sequences to find four of one length

@@ -20,7 +20,7 @@ from kelpy.engine.encoding import Features
 from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels.subsequences import abridge, spell
+from kelpy.kernels.explicit.subsequences import abridge, spell
 from kelpy.kernels.trees.partial_rule import PartialRule
 from kelpy.structures.flat.trees import FlatTrees
 

@@ -12,8 +12,8 @@ from kelpy._core.trees.tree_pair import TreePair
 from kelpy._parameters import DECAY, NAME, NON_NEGATIVE, OrNone, Whole, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Features
+from kelpy.kernels.explicit.subsequences import within_budget
 from kelpy.kernels.parameters import registered
-from kelpy.kernels.subsequences import within_budget
 from kelpy.kernels.trees import partial_features
 from kelpy.kernels.trees.base import TreeKernel
 from kelpy.kernels.trees.partial_rule import PartialRule

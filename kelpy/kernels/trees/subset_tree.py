@@ -19,7 +19,7 @@ from kelpy.engine.affordable import Affordable
 from kelpy.engine.encoding import Features
 from kelpy.engine.threads import job
 from kelpy.kernels.explanation import Explanation, by_shared_features
-from kelpy.kernels.feature_space import FeatureSpace
+from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.base import TreeKernel
 from kelpy.kernels.trees.fragments.features import FragmentFeatures

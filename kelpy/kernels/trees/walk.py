@@ -12,7 +12,7 @@ from kelpy._core.trees.tree_block import TreeBlock
 from kelpy._core.trees.tree_pair import TreePair
 from kelpy._types import Indices, Matrix, Vector
 from kelpy.engine.encoding import Codebook, Encoding, Sides, loads_of, span
-from kelpy.kernels.shortcut import through_features
+from kelpy.kernels.explicit.shortcut import through_features
 from kelpy.structures.flat.trees import FlatTrees
 
 # Above this product of sizes, a pair is evaluated as a block of one, which stores each subtree once.

@@ -12,7 +12,7 @@ from helpers import assert_feature_products, encoded_features
 
 import kelpy
 from kelpy.engine.features import WAY_OUT
-from kelpy.kernels import subsequences
+from kelpy.kernels.explicit import subsequences
 from kelpy.kernels.sequences import planning
 
 

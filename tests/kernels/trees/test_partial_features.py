@@ -14,7 +14,7 @@ import kelpy
 from kelpy import Tree
 from kelpy.engine.features import WAY_OUT
 from kelpy.engine.threads import job
-from kelpy.kernels import subsequences
+from kelpy.kernels.explicit import subsequences
 from kelpy.kernels.trees import partial_features
 
 

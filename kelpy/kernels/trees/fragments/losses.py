@@ -15,7 +15,7 @@ from kelpy._core.support.budget import Budget
 from kelpy._types import Indices, Matrix, Numbers
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.selection import Selection
-from kelpy.kernels.remainder import Remainder, factoring_cost, require_room
+from kelpy.kernels.explicit.remainder import Remainder, factoring_cost, require_room
 from kelpy.kernels.trees.fragments.space import TreeRows
 from kelpy.structures.flat.ranges import starts_of
 

@@ -13,7 +13,7 @@ from kelpy._errors import OVERFLOW_REMEDY, InvalidTypeError, SampleOverflow
 from kelpy.engine.encoding import Encoding, Features, Term
 from kelpy.engine.features import joined
 from kelpy.engine.gram import paired_values
-from kelpy.kernels.remainder import Remainder, factoring_cost
+from kelpy.kernels.explicit.remainder import Remainder, factoring_cost
 from kelpy.structures.flat.ranges import owner_of
 
 # A term's own features are sparse and have names, so they may take longer than a factor of its matrix would.

@@ -19,8 +19,8 @@ from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.features import WAY_OUT
 from kelpy.engine.selection import Selection, matrix_of
 from kelpy.engine.tiles import tiles_cost
+from kelpy.kernels.explicit.triangular import cholesky, divide_by_transpose
 from kelpy.kernels.features import SparseEncoding
-from kelpy.kernels.triangular import cholesky, divide_by_transpose
 
 BYTES_FOR_A_CELL = 40  # two dense tables, and the sparse rows that are made of them
 CELL_COST = 15  # nanoseconds, for the passes over those

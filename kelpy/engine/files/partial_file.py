@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpy._types import Matrix
-from kelpy.engine.progress_record import Area, Record, Rectangle, read_record, stacked, write_record
+from kelpy.engine.files.progress_record import Area, Record, Rectangle, read_record, stacked, write_record
 from kelpy.engine.tiles import Tile
 
 SECONDS_BETWEEN_RECORDS = 0.5

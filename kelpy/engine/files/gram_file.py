@@ -16,8 +16,8 @@ from kelpy._errors import InvalidValueError
 from kelpy._memory import format_bytes
 from kelpy._types import PathLike
 from kelpy.engine.encoding import Encoding
+from kelpy.engine.files.partial_file import GramJob, PartialFile, partial_path
 from kelpy.engine.gram import stream
-from kelpy.engine.partial_file import GramJob, PartialFile, partial_path
 from kelpy.engine.tiles import TileMaker, all_tiles
 
 STAT_BLOCK_BYTES = 512

@@ -14,7 +14,7 @@ from kelpy._types import Matrix, SampleCollection, Samples
 from kelpy.engine.columns import Columns
 from kelpy.engine.threads import job
 from kelpy.kernels.base import KERNEL, Kernel, require_kernel
-from kelpy.kernels.feature_space import FeatureSpace
+from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.kernels.transformer import Transformer
 from kelpy.structures.collection import as_samples, count

@@ -1,0 +1,1 @@
+"""A Gram matrix as a file, which an interrupted call resumes."""
