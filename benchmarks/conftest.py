@@ -17,6 +17,7 @@ LINES, RATIOS = [], []
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="a folder of the public data sets")
+    parser.addoption("--functions", type=Path, help="a file that benchmarks/functions.py wrote")
     parser.addoption("--long", action="store_true", help="also run the benchmarks that take minutes each")
     parser.addoption("--chart", type=Path, help="draw the ratios to the peers in this file")
 

@@ -1,6 +1,5 @@
 """Time and memory."""
 
-import contextlib
 import ctypes
 import math
 import multiprocessing
@@ -37,15 +36,22 @@ def _megabytes(field):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
 
 
-def peak_memory(function):
-    """How far one more call raises the resident memory, as text. Only Linux lets the peak be reset."""
-    with contextlib.suppress(OSError, AttributeError):
+def peak_bytes(function):
+    """Its result, and how far it raises the resident memory; or NaN, as only Linux lets the peak be reset."""
+    try:
         ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse what earlier ones freed
         Path("/proc/self/clear_refs").write_text("5")
-        before = _megabytes("VmRSS")
-        function()
-        return f"+{_megabytes('VmHWM') - before:,.0f} MB"
-    return "not measured"
+    except (OSError, AttributeError):
+        return function(), math.nan
+    before = _megabytes("VmRSS")
+    result = function()
+    return result, 1e6 * (_megabytes("VmHWM") - before)
+
+
+def peak_memory(function):
+    """How far one more call raises the resident memory, as text."""
+    _, peak = peak_bytes(function)
+    return "not measured" if math.isnan(peak) else f"+{peak / 1e6:,.0f} MB"
 
 
 def in_new_process(function, *arguments):

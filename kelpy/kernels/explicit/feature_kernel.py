@@ -5,7 +5,7 @@ from __future__ import annotations
 import array
 import math
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from kelpy.structures.collection import as_list
 from kelpy.structures.examples import named_part
 from kelpy.structures.flat.ranges import stack_rows
 
+Sample: TypeAlias = Any  # of whatever type the subclass counts
 SAMPLES_AT_A_TIME = 256  # whose mappings are held together
 
 
@@ -51,7 +52,7 @@ class FeatureKernel(DotProductKernel[Vocabulary]):
     def __init__(self, representation: str | None = None) -> None:
         self.representation = representation
 
-    def count(self, sample: Any) -> Mapping[Hashable, float]:
+    def count(self, sample: Sample) -> Mapping[Hashable, float]:
         """Return one sample's features. A subclass defines this.
 
         Parameters

@@ -111,7 +111,8 @@ class FeatureMapper(Transformer, Parameterized):
         >>> kelpy.FeatureMapper(kelpy.LinearKernel().normalized()).fit_transform([[3, 4]])
         array([[0.6, 0.8]])
         """
-        return self.fit(X)._fitted().space.training.matrix.copy()
+        self.fit(X)
+        return self._fitted().space.training.matrix.copy()
 
     def transform(self, X: SampleCollection) -> csr_matrix | Matrix:
         """Compute any samples' features, in the training samples' columns.
