@@ -22,7 +22,23 @@ cdef extern from *:
     # Without it, the room that aligning leaves would hide a small overrun from AddressSanitizer.
     void forbid "kelpy_forbid"(void* start, size_t size) noexcept nogil
 
+cdef extern from *:
+    """
+    #ifdef __linux__
+      #include <sys/mman.h>
+    #endif
+    static void kelpy_ask_for_huge_pages(char* start, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        size_t before = (size_t)start % 4096;
+        madvise(start - before, size + before, MADV_HUGEPAGE);
+    #endif
+    }
+    """
+    # As NumPy does for its large arrays: it saves page faults, and misses in the table of pages.
+    void ask_for_huge_pages "kelpy_ask_for_huge_pages"(char* start, size_t size) noexcept nogil
+
 cdef enum:
+    HUGE_ARRAY = 1 << 22  # bytes
     CACHE_LINE = 64  # bytes
     SPARE_ITEMS = 16  # so that a small array does not grow at every item
 
@@ -110,6 +126,8 @@ cdef void* resize(Arena arena, void* array, i64 count, i64 size) except NULL nog
     start = <char*>realloc(start, CACHE_LINE + sizeof(Allocation) + count * size)
     if start == NULL:
         out_of_memory()
+    if n_bytes >= HUGE_ARRAY:
+        ask_for_huge_pages(start, CACHE_LINE + sizeof(Allocation) + count * size)
 
     cdef i64 shift = (CACHE_LINE - (<size_t>start + sizeof(Allocation)) % CACHE_LINE) % CACHE_LINE
     header = <Allocation*>(start + shift)

@@ -9,7 +9,8 @@ import numpy as np
 
 @cython.final
 cdef class Forest:
-    def __cinit__(self, starts, arities, keys, kinds=None):
+    def __cinit__(self, starts, arities, keys, kinds=None, Forest twin=None):
+        """A `twin` with the very same starts and arities spares it the check of those."""
         kinds = keys if kinds is None else kinds
         cdef const i64[::1] start_view = starts
         cdef const i32[::1] arity_view = arities, key_view = keys, kind_view = kinds
@@ -29,7 +30,10 @@ cdef class Forest:
             if self.arities[node] < 0 or self.keys[node] < 0:
                 raise ValueError("arities and keys cannot be negative")
             self.widest = max(self.widest, self.arities[node])
-        self.parity_array = depth_parities(self)
+        if twin is not None and twin.arrays[0] is starts and twin.arrays[1] is arities:
+            self.parity_array = twin.parity_array
+        else:
+            self.parity_array = depth_parities(self)
         cdef const unsigned char[::1] parity_view = self.parity_array
         self.parities = &parity_view[0]
 

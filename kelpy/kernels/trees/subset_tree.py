@@ -12,6 +12,7 @@ from kelpy._core.fragments.subtrees import Subtrees
 from kelpy._core.support.budget import Budget, OverBudget
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
+from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.tree_pair import TreePair
 from kelpy._parameters import DECAY, FLAG, NAME, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
@@ -97,8 +98,10 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
     most_nodes = 64_000
 
     def __init__(self, trees: FlatTrees, productions: Interner, lam: float, include_leaves: bool) -> None:
-        keys = _simd.subset_tree.productions(trees.forest(), productions)
-        super().__init__(trees, trees.forest(keys), SubsetCodebook(trees.vocabulary, productions))
+        by_label = trees.forest()
+        keys = _simd.subset_tree.productions(by_label, productions)
+        forest = Forest(trees.starts, trees.arities, keys, twin=by_label)
+        super().__init__(trees, forest, SubsetCodebook(trees.vocabulary, productions))
         self.lam = lam
         self.include_leaves = include_leaves
         self.feature_cost = FEATURE_COST + NODE_COST * len(keys)

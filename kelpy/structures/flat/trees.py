@@ -11,7 +11,7 @@ from kelpy._core.trees.forest import Forest
 from kelpy._types import Indices, Numbers, Samples
 from kelpy.structures.examples import Structure, Text, select
 from kelpy.structures.flat.ranges import lengths_of
-from kelpy.structures.tree import as_tree, flat_form, is_tree
+from kelpy.structures.tree import Tree, as_tree, flat_form, is_tree
 
 
 def _looks_like_tree(part: Any) -> bool:
@@ -34,7 +34,8 @@ class FlatTrees(NamedTuple):
     @classmethod
     def read(cls, samples: Samples, representation: str | None, known: Vocabulary | None) -> FlatTrees:
         """`known` has the labels that are numbered already."""
-        trees = [flat_form(tree) for tree in select(samples, representation, TREE)]
+        are_bare = representation is None and isinstance(samples, list) and set(map(type, samples)) == {Tree}
+        trees = list(map(flat_form, samples if are_bare else select(samples, representation, TREE)))
         vocabulary = Vocabulary(known)
         numbers, starts = vocabulary.add_all([labels for labels, _ in trees])
         arities = np.frombuffer(b"".join([arities for _, arities in trees]), np.int32)
