@@ -3,7 +3,7 @@
     Δ(x, x) = λ ∏ᵢ (1 + Δ(xᵢ, xᵢ)), over the children that are not leaves
 
 A tree that nests one production in itself very often, as a long polynomial does, can share more classes of
-fragments with itself than a whole corpus has. Such trees may be set apart. The subtrees of the other trees are
+fragments with itself than a whole corpus has. Such trees may be set apart. The other trees' subtrees are
 the *anchors*, and a class is kept only if it has one.
 """
 

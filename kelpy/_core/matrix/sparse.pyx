@@ -20,6 +20,7 @@ from kelpy._core.support.runtime cimport (
     check_tile,
     i32,
     i64,
+    prefetch,
     reserve,
     spend,
 )
@@ -158,6 +159,8 @@ def sum_rows(
                     picked[k] = row_of(first, pick)
                 else:
                     picked[k] = row_of(second, pick - first.n_rows)
+                prefetch(picked[k].features)
+                prefetch(picked[k].values)
                 n_entries += picked[k].size
             map_reset(&places, arena, min(n_entries, LARGEST_FIRST_TABLE))
             for k in range(n_picked):

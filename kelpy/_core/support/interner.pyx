@@ -8,7 +8,7 @@ from libc.stdint cimport INT32_MAX
 from libc.string cimport memcpy, memset
 
 from kelpy._core.support.int_map cimport EMPTY_BYTE, spread
-from kelpy._core.support.runtime cimport INTERN_STEPS, check_starts, reserve, spend
+from kelpy._core.support.runtime cimport INTERN_STEPS, check_starts, prefetch, reserve, spend
 
 import numpy as np
 
@@ -88,17 +88,6 @@ cdef class Interner:
             return self.base.lookup(number)
         cdef i64 k, own = number - self.first
         return tuple([self.words[k] for k in range(self.starts[own], self.starts[own + 1])])
-
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define kelpy_prefetch(address) __builtin_prefetch(address)
-    #else
-    #define kelpy_prefetch(address) ((void)0)
-    #endif
-    """
-    void prefetch "kelpy_prefetch"(const void* address) noexcept nogil
 
 
 cdef inline unsigned int tag_of(const i32* words, i64 length) noexcept nogil:

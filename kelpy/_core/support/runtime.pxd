@@ -52,3 +52,14 @@ cdef inline int spend(Arena arena, i64 steps) except -1 nogil:
         arena.work = 0
         check_interrupt()
     return 0
+
+
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define kelpy_prefetch(address) __builtin_prefetch(address)
+    #else
+    #define kelpy_prefetch(address) ((void)0)
+    #endif
+    """
+    void prefetch "kelpy_prefetch"(const void* address) noexcept nogil
