@@ -17,13 +17,15 @@ cdef struct Node:
     double own_delta
     i32 production
     i32 arity
+    i32 first_parent  # of those whose highest-numbered child it is; or -1
 
 
 cdef class Subtrees:
     cdef Arena arena
     cdef Forest forest
     cdef Subtrees base
-    cdef Interner tuples  # (children..., production)
+    cdef Interner tuples  # (children..., production) of the subtrees that are no first parent
+    cdef i32* of_tuple  # the subtree for each of its own tuples
     cdef readonly i32 first  # the first number that is not the base's
     cdef readonly i32 count  # of its own subtrees
     cdef readonly i32 n_productions

@@ -11,13 +11,15 @@ cimport cython
 from libc.string cimport memset
 
 from kelpy._core.support.int_map cimport EMPTY_BYTE
-from kelpy._core.support.runtime cimport INTERN_STEPS, LOOKUP_STEPS, check_indices, reserve, spend
+from kelpy._core.support.runtime cimport INTERN_STEPS, LOOKUP_STEPS, check_indices, prefetch, reserve, spend
 from kelpy._core.trees.forest cimport size_of
 
 import numpy as np
 
 cdef enum:
     UNSEEN = -1
+    MOST_SUBTREES = 2147483646
+    LOOK_AHEAD = 16  # nodes
 
 
 cdef struct Production:
@@ -149,6 +151,7 @@ cdef int number_nodes(Subtrees subtrees, Arena scratch, Forest forest, i32* numb
         stack = <i32*>reserve(scratch, stack, size_of(forest, tree) + 1, sizeof(i32))
         top = 0
         for node in range(forest.starts[tree], forest.starts[tree + 1]):
+            prefetch(productions + forest.keys[min(node + LOOK_AHEAD, forest.n_nodes - 1)])
             arity = forest.arities[node]
             production = productions + forest.keys[node]
             if production.arity != arity:
@@ -162,6 +165,7 @@ cdef int number_nodes(Subtrees subtrees, Arena scratch, Forest forest, i32* numb
             top -= arity
             if is_lowest and production.lowest != UNSEEN:
                 numbers[node] = production.lowest
+                prefetch(node_of(subtrees, production.lowest))  # for its parent
             else:
                 numbers[node] = add_subtree(subtrees, stack + top, arity)
                 if is_lowest:
@@ -178,7 +182,7 @@ cdef Production* production_table(Subtrees subtrees, Arena scratch, Forest fores
         n = max(n, <i64>forest.keys[node] + 1)
     cdef Production* table = <Production*>scratch.take(n, sizeof(Production))
     memset(table, EMPTY_BYTE, n * sizeof(Production))
-    subtrees.n_productions = min(n, 2147483646)
+    subtrees.n_productions = min(n, MOST_SUBTREES)
     return table
 
 
@@ -198,10 +202,48 @@ cdef int set_arity(Subtrees subtrees, Production* production, i32 key, i32 arity
 
 
 cdef inline i32 add_subtree(Subtrees subtrees, const i32* words, i32 arity) except -1 nogil:
-    """The number of the tuple (children..., production)."""
+    """The number of the tuple (children..., production).
+
+    Most are found through a child that is in the cache, where a large hash table would miss it.
+    """
+    cdef i32 k, parent = UNSEEN, newest = UNSEEN
+    for k in range(arity):
+        newest = max(newest, words[k])
+    if arity:
+        parent = node_of(subtrees, newest).first_parent
+    if parent != UNSEEN and is_tuple_of(subtrees, parent, words, arity):
+        return parent
+    if parent == UNSEEN and newest >= subtrees.first:
+        parent = new_subtree(subtrees, words, arity)
+        subtrees.nodes[newest - subtrees.first].first_parent = parent
+        return parent
+
+    cdef i32 n_known = subtrees.tuples.count
     cdef i32 number = subtrees.tuples.add(words, arity + 1)
-    if number < subtrees.first + subtrees.count:
-        return number
+    if number < subtrees.tuples.first:
+        return subtrees.base.of_tuple[number]
+    number -= subtrees.tuples.first
+    if number == n_known:
+        subtrees.of_tuple = <i32*>reserve(subtrees.arena, subtrees.of_tuple, n_known + 1, sizeof(i32))
+        subtrees.of_tuple[number] = new_subtree(subtrees, words, arity)
+    return subtrees.of_tuple[number]
+
+
+cdef inline bint is_tuple_of(Subtrees subtrees, i32 number, const i32* words, i32 arity) noexcept nogil:
+    if node_of(subtrees, number).production != words[arity]:
+        return False
+    cdef const Edge* edges = edges_of(subtrees, number)
+    cdef i32 k
+    for k in range(arity):
+        if edges[k].child != words[k]:
+            return False
+    return True
+
+
+cdef inline i32 new_subtree(Subtrees subtrees, const i32* words, i32 arity) except -1 nogil:
+    if subtrees.first + subtrees.count >= MOST_SUBTREES:
+        with gil:
+            raise MemoryError("the trees have over 2**31 distinct subtrees: pass fewer at a time")
     subtrees.nodes = <Node*>reserve(subtrees.arena, subtrees.nodes, subtrees.count + 1, sizeof(Node))
     subtrees.edges = <Edge*>reserve(subtrees.arena, subtrees.edges, subtrees.n_edges + arity, sizeof(Edge))
     cdef Edge* edges = subtrees.edges + subtrees.n_edges
@@ -216,11 +258,15 @@ cdef inline i32 add_subtree(Subtrees subtrees, const i32* words, i32 arity) exce
         else:
             edges[k] = Edge(child=words[k], production=LEAF, own_delta=0)
     subtrees.nodes[subtrees.count] = Node(
-        first_edge=subtrees.n_edges, own_delta=delta, production=words[arity], arity=arity
+        first_edge=subtrees.n_edges,
+        own_delta=delta,
+        production=words[arity],
+        arity=arity,
+        first_parent=UNSEEN,
     )
     subtrees.count += 1
     subtrees.n_edges += arity
-    return number
+    return subtrees.first + subtrees.count - 1
 
 
 cdef void sort_by_production(Subtrees subtrees) noexcept nogil:

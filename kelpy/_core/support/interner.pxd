@@ -17,3 +17,4 @@ cdef class Interner:
     cdef i32 bits  # there are 2**bits entries
 
     cdef i32 add(self, const i32* words, i64 length) except -1 nogil
+    cdef int add_many(self, const i32* words, const i64* starts, i64 n, i32* numbers) except -1 nogil

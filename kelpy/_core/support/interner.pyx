@@ -52,23 +52,26 @@ cdef class Interner:
     def add_all(self, const i32[::1] words not None, const i64[::1] starts not None):
         """Return the number of each tuple words[starts[k]:starts[k + 1]]."""
         check_starts(starts, words.shape[0])
-        cdef i64 k, done = 0, batch, n = starts.shape[0] - 1
-        cdef unsigned int tags[BATCH]
+        cdef i64 n = starts.shape[0] - 1
         result = np.empty(n, np.int32)
         cdef i32[::1] numbers = result
         with nogil:
-            while done < n:
-                batch = min(BATCH, n - done)
-                for k in range(done, done + batch):
-                    tags[k - done] = tag_of(&words[starts[k]], starts[k + 1] - starts[k])
-                    prefetch(self.entries + home(tags[k - done], self.bits))
-                for k in range(done, done + batch):
-                    numbers[k] = add_hashed(
-                        self, &words[starts[k]], starts[k + 1] - starts[k], tags[k - done]
-                    )
-                done += batch
-                spend(self.arena, INTERN_STEPS * batch)
+            self.add_many(&words[0], &starts[0], n, &numbers[0])
         return result
+
+    cdef int add_many(self, const i32* words, const i64* starts, i64 n, i32* numbers) except -1 nogil:
+        cdef i64 k, done = 0, batch
+        cdef unsigned int tags[BATCH]
+        while done < n:
+            batch = min(BATCH, n - done)
+            for k in range(done, done + batch):
+                tags[k - done] = tag_of(words + starts[k], starts[k + 1] - starts[k])
+                prefetch(self.entries + home(tags[k - done], self.bits))
+            for k in range(done, done + batch):
+                numbers[k] = add_hashed(self, words + starts[k], starts[k + 1] - starts[k], tags[k - done])
+            done += batch
+            spend(self.arena, INTERN_STEPS * batch)
+        return 0
 
     def tuples(self):
         """Return its own tuples in order, as the words and starts that `add_all` takes."""

@@ -11,7 +11,6 @@ from kelpy._core.support.int_map cimport map_find, pair_key
 from kelpy._core.support.interner cimport Interner
 from kelpy._core.support.lanes cimport add, all_lanes, gather, load, mul, store
 from kelpy._core.support.runtime cimport (
-    INTERN_STEPS,
     Arena,
     check_indices,
     check_tile,
@@ -44,18 +43,27 @@ def productions(Forest forest not None, Interner numbers not None):
     cdef i32[::1] keys = result
     cdef Arena arena = Arena()
     cdef i32* stack = NULL
-    cdef i64 tree, node, top
+    cdef i32* words = NULL  # of one tree's productions, which are then looked up together
+    cdef i64* starts = NULL
+    cdef i64 tree, first, size, node, top, k
     with nogil:
         for tree in range(forest.n_trees):
-            stack = <i32*>reserve(arena, stack, size_of(forest, tree), sizeof(i32))
+            first = forest.starts[tree]
+            size = size_of(forest, tree)
+            stack = <i32*>reserve(arena, stack, size, sizeof(i32))
+            words = <i32*>reserve(arena, words, 2 * size, sizeof(i32))
+            starts = <i64*>reserve(arena, starts, size + 1, sizeof(i64))
+            starts[0] = 0
             top = 0
-            for node in range(forest.starts[tree], forest.starts[tree + 1]):
-                stack[top] = forest.keys[node]
-                top -= forest.arities[node]
-                keys[node] = numbers.add(stack + top, forest.arities[node] + 1)
-                stack[top] = forest.keys[node]
+            for node in range(size):
+                stack[top] = forest.keys[first + node]
+                top -= forest.arities[first + node]
+                starts[node + 1] = starts[node] + forest.arities[first + node] + 1
+                for k in range(forest.arities[first + node] + 1):
+                    words[starts[node] + k] = stack[top + k]
+                stack[top] = forest.keys[first + node]
                 top += 1
-                spend(arena, INTERN_STEPS)
+            numbers.add_many(words, starts, size, &keys[first])
     return result
 
 
