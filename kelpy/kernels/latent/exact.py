@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 
 from kelpy._memory import available_memory, require_memory
+from kelpy._types import Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.features import affordable_features, is_mostly_unused, narrowed
 from kelpy.engine.gram import fill_array
-from kelpy.engine.tiles import tiles_cost
+from kelpy.engine.threads import parallel_map
+from kelpy.engine.tiles import cut, tiles_cost
 from kelpy.kernels.explicit.feature_space import generous_budget
 from kelpy.kernels.latent.eigenpairs import SPARE_LANCZOS_VECTORS, Eigenpairs, by_lanczos, leading_eigenpairs
 from kelpy.kernels.latent.projection import Basis
 
 FEW_FEATURES = 2000  # whose covariance is cheap to decompose
+ENTRIES_FOR_A_THREAD = 1e6  # that it multiplies at a time
 VECTORS_FOR_A_COMPONENT = 6  # that Lanczos's method and the copies of its result hold
 
 
@@ -62,7 +65,19 @@ def _from_features(features: Any, k: int, rng: np.random.Generator) -> Eigenpair
         scale = np.einsum("ij,ij->i", features, features).max()
         return by_lanczos(lambda vector: features @ (vector @ features), n, scale, k, rng)
     scale = features.power(2).sum(axis=1).max()
-    return by_lanczos(lambda vector: features @ (features.T @ vector), n, scale, k, rng)
+    transposed = _Strips(features.T.tocsr())
+    strips = _Strips(features)
+    return by_lanczos(lambda vector: strips.times(transposed.times(vector)), n, scale, k, rng)
+
+
+class _Strips:
+    """A CSR matrix whose rows threads share. Each row is summed alone, so the cuts change no result."""
+
+    def __init__(self, matrix: Any) -> None:
+        self._strips = [matrix[part] for part in cut(np.diff(matrix.indptr) / ENTRIES_FOR_A_THREAD)]
+
+    def times(self, vector: Vector) -> Vector:
+        return np.concatenate(parallel_map(lambda strip: strip @ vector, self._strips))
 
 
 def _used_columns(features: Any) -> Any:
