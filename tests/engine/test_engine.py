@@ -130,6 +130,7 @@ ENDLESS = {
     "tree": "kelpy.PartialTreeKernel(lam=0.01).value(*[kelpy.Tree('a', ['b'] * 900_000)] * 2)",
     "sequence": "kelpy.SequenceKernel().value('ab' * 500_000, 'ba' * 500_000)",
     "threads": "kelpy.SequenceKernel().gram(['ab' * 500_000] * 2, ['ba' * 500_000] * 3, n_jobs=2)",
+    "features": "kelpy.SubSetTreeKernel().features(['(a ' * 900_000 + 'b' + ')' * 900_000])",
     "graph": "kelpy.ShortestPathKernel().diag([kelpy.Graph([(k, k + 1) for k in range(900_000)])] * 2)",
 }
 

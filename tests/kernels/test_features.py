@@ -1,5 +1,6 @@
 """Explicit features, and the calls that use them, for every kernel in the catalogue."""
 
+import gc
 import pickle
 
 import numpy as np
@@ -238,3 +239,17 @@ def test_a_large_matrix_of_trees_takes_no_walk(rng, monkeypatch):
     index = kernel.index(trees)
     monkeypatch.setattr(SubsetTrees, "try_fill", lambda *arguments: pytest.fail("it walked"))
     assert_close(index.nearest(trees, 3)[1][:2], expected)
+
+
+@pytest.mark.parametrize("name", ["subset", "partial", "sequence", "linear-mixture"])
+def test_features_are_freed_without_the_collector(name, rng):
+    featured = CASES[name]
+    X = samples.many(featured.sample, rng, 8)
+    kelpy.FeatureMapper(featured.kernel).fit(X).transform(X)  # the first call imports SciPy's modules
+    gc.collect()
+    gc.disable()
+    try:
+        kelpy.FeatureMapper(featured.kernel).fit(X).transform(X)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

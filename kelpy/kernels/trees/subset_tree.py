@@ -17,10 +17,11 @@ from kelpy._core.trees.tree_pair import TreePair
 from kelpy._parameters import DECAY, FLAG, NAME, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.affordable import Affordable
-from kelpy.engine.encoding import Features
+from kelpy.engine.encoding import Features, Sides
 from kelpy.engine.threads import job
 from kelpy.kernels.explanation import Explanation, by_shared_features
 from kelpy.kernels.explicit.feature_space import FeatureSpace
+from kelpy.kernels.explicit.shortcut import through_features
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.base import TreeKernel
 from kelpy.kernels.trees.fragments.features import FragmentFeatures
@@ -112,6 +113,9 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
 
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
         return _simd.subset_tree.paired(pairs, self.lam, self.include_leaves)
+
+    def shortcut(self, columns: Self) -> Sides | None:
+        return through_features(self, columns)
 
     def query_cost(self, columns: Self) -> float:
         return self.feature_cost + QUERY_SHARE * columns.feature_cost

@@ -11,8 +11,7 @@ from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.tree_block import TreeBlock
 from kelpy._core.trees.tree_pair import TreePair
 from kelpy._types import Indices, Matrix, Vector
-from kelpy.engine.encoding import Codebook, Encoding, Sides, loads_of, span
-from kelpy.kernels.explicit.shortcut import through_features
+from kelpy.engine.encoding import Codebook, Encoding, loads_of, span
 from kelpy.structures.flat.trees import FlatTrees
 
 # Above this product of sizes, a pair is evaluated as a block of one, which stores each subtree once.
@@ -89,9 +88,6 @@ class TreeEncoding(Encoding[Codebook]):
             one = slice(k, k + 1)
             self.walk(rows[one], self.block_of(other, columns[one]), values[None, one])
         return values
-
-    def shortcut(self, columns: Self) -> Sides | None:
-        return through_features(self, columns)
 
     def pairs(self, rows: Indices, other: Self, columns: Indices) -> TreePair:
         return TreePair(self.forest, rows, self.forest_of(other), columns)

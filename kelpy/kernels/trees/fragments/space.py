@@ -6,6 +6,7 @@ weight w, give w / √W. The classes that occur only once share one column for e
 
 from __future__ import annotations
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class FragmentSpace:
         self._losses = _rows(found.lost_members.by_item(0, len(subtrees)))
         self._lay_out_columns(found.weights, starts)
         self._rows = self._subtree_rows(self.members, subtrees, found.weights, slice(None))
-        self._numbered_classes = Once(self._number_classes)
+        self._numbered_classes = Once(functools.partial(_numbered, self.members))
 
     def _lay_out_columns(self, weights: Vector, starts: Indices) -> None:
         owners = _sole_owners(self.subtrees, starts)[self.members.items[self.members.starts[:-1]]]
@@ -79,12 +80,6 @@ class FragmentSpace:
             membership.eliminate_zeros()
         lists = membership.indices
         return SparseRows(membership.indptr.astype(np.int64), self._columns[classes][lists], values[lists])
-
-    def _number_classes(self) -> Interner:
-        """Each class has other members, so its place is its number."""
-        numbered = Interner()
-        numbered.add_all(*self.members)
-        return numbered
 
     def training_rows(self, starts: Indices, budget: Budget) -> TreeRows:
         numbers = self.subtrees.numbers
@@ -118,6 +113,13 @@ class FragmentSpace:
         nothing = _rows(sparse.csr_matrix((queries.count, shape[1])))
         as_before = _tree_rows(starts, queries.numbers, self._losses, nothing, shape[1], budget)
         return as_before + _tree_rows(starts, queries.numbers, _rows(new), NO_ROWS, shape[1], budget)
+
+
+def _numbered(classes: Lists) -> Interner:
+    """Each class has other members, so its place is its number."""
+    numbered = Interner()
+    numbered.add_all(*classes)
+    return numbered
 
 
 def _set_apart(subtrees: Subtrees, starts: Indices) -> Indices:
