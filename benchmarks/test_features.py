@@ -10,7 +10,8 @@ from sklearn.svm import SVC, LinearSVC
 import kelpy
 
 pytestmark = pytest.mark.long
-KERNEL = kelpy.SubSetTreeKernel(lam=0.1)
+# A few generated functions have tens of thousands of nodes, and overflow under a higher decay.
+KERNEL = kelpy.SubSetTreeKernel(lam=0.02)
 N_COMPONENTS = 100
 N_HELD_OUT = 5000
 
@@ -33,9 +34,9 @@ def trees(corpus, n):
 def measure(benchmark, report, trees):
     """Report a job's median time and its peak memory beyond the trees, and return its result."""
 
-    def measure(job):
+    def measure(job, is_quick=False):
         runs = []
-        rounds = 3 if len(trees) <= 5000 else 1
+        rounds = 3 if len(trees) <= 5000 or (is_quick and len(trees) <= 50_000) else 1
         benchmark.pedantic(lambda: runs.append(peak_bytes(lambda: timed(job))), rounds=rounds)
         (result, seconds), peak = sorted(runs, key=lambda run: run[0][1])[rounds // 2]
         n_nodes = sum(tree.n_nodes for tree in trees)
@@ -55,16 +56,15 @@ def test_a_product_by_features(measure, report, trees):
         features = KERNEL.features(trees, n_jobs=1)
         return features @ (features.T @ np.ones(len(trees))), features.nnz
 
-    sums, n_entries = measure(product)
+    sums, n_entries = measure(product, is_quick=True)
     report(f"{sum(tree.n_nodes for tree in trees):,} nodes, {n_entries:,} entries")
     np.testing.assert_allclose(sums[:5], some_row_sums(trees), 1e-9)
 
 
-@pytest.mark.parametrize("n", [5000, 50_000])
+@pytest.mark.parametrize("n", [5000, 20_000])
 def test_a_product_by_the_matrix(measure, trees):
-    """In float32, or the larger one would take 20 GB."""
-    sums = measure(lambda: KERNEL.gram(trees, n_jobs=1, dtype=np.float32) @ np.ones(len(trees), np.float32))
-    np.testing.assert_allclose(sums[:5], some_row_sums(trees), 1e-3)
+    sums = measure(lambda: KERNEL.gram(trees, n_jobs=1) @ np.ones(len(trees)))
+    np.testing.assert_allclose(sums[:5], some_row_sums(trees), 1e-9)
 
 
 def are_tests(trees):

@@ -89,6 +89,7 @@ def test_the_reference_has_every_signature():
             "questions",
             r"words +86.2(?s:.*)91.4 +91.4(?s:.*)91.0 +91.0(?s:.*)93.8 +94.0(?s:.*)93.6",
         ),
+        ("fragments", "questions", r"accuracy 9\d(?s:.*)HUM\n(.*\n){0,4}.*who::w"),
         ("molecules", "graphs/MUTAG", r"WeisfeilerLehmanKernel\(\): 8\d"),
         ("reranking", "gum/gum.ptb.gz", r"first for [789]\d"),
         ("retrieval", "med", r"0\.491\n.*0\.665"),
