@@ -106,8 +106,8 @@ cdef class Parser:
         while at < self.length:
             if self.text[at] == b"(":
                 if depth == 0:
-                    self.layout.margin = max(0, self.indentation(at))
-                elif 0 <= self.indentation(at) <= self.layout.margin:
+                    self.layout.margin = max(0, self.indentation(at, at))
+                elif self.indentation(at, self.layout.margin) >= 0:
                     self.meet_unindented(after_child=self.stack[depth - 1].n_children > 0)
                 self.stack = <Open*>reserve(self.arena, self.stack, depth + 1, sizeof(Open))
                 node = self.stack + depth
@@ -169,10 +169,10 @@ cdef class Parser:
         """Text from a web page may have U+00A0 for every space, and then it is part of no word."""
         return at >= 2 and self.text[at - 2] == 0xC2 and self.text[at - 1] == 0xA0
 
-    cdef inline i64 indentation(self, i64 at) noexcept:
-        """The spaces and tabs before `at`, or -1 if more than those comes before it on its line."""
+    cdef inline i64 indentation(self, i64 at, i64 most) noexcept:
+        """The spaces and tabs before `at`; or -1 if they are over `most`, or do not start its line."""
         cdef i64 start = at
-        while start and self.text[start - 1] in b" \t":
+        while start > max(0, at - most) and self.text[start - 1] in b" \t":
             start -= 1
         return at - start if start == 0 or self.text[start - 1] == b"\n" else -1
 
