@@ -8,7 +8,7 @@ import plain
 import pytest
 import samples
 from catalogue import BASE, CASES, Places, base
-from helpers import assert_close, run_python
+from helpers import DATA, assert_close, run_python
 from scipy import sparse
 from scipy.sparse.linalg import cg, eigsh
 
@@ -253,3 +253,9 @@ def test_features_are_freed_without_the_collector(name, rng):
         assert gc.collect() == 0
     finally:
         gc.enable()
+
+
+def test_a_mapper_that_was_pickled_earlier_has_the_same_columns():
+    """A user's model has a weight for each, so their order is a stored format."""
+    stored = pickle.loads((DATA / "mapper-v1.pickle").read_bytes())
+    assert_close(stored["mapper"].transform(stored["samples"]).toarray(), stored["features"])
