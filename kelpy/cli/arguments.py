@@ -9,6 +9,7 @@ from kelpy._errors import InvalidValueError
 from kelpy.cli.demo import demo
 from kelpy.cli.evaluate import evaluate
 from kelpy.cli.gram import gram
+from kelpy.cli.kernel_options import named_kernels
 from kelpy.cli.nearest import nearest
 from kelpy.io.reading import READERS
 
@@ -105,13 +106,12 @@ def _add_demo(commands: _Commands) -> None:
 
 def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
     kernel = command.add_argument_group("the kernel")
+    names = ", ".join(f"{key} ({name})" for key, name in named_kernels().items())
     kernel.add_argument(
         "--kernel",
         metavar="NAME|SPEC.json",
         required=True,
-        help="on trees: stk (subtree), sstk (subset tree), ptk (partial tree), sptk (smoothed); "
-        "on sequences: seqk, relation; on graphs: wl, shortestPath; on vectors: linear. "
-        "Or a KeLP spec, for any other",
+        help=f"one of {names}; or a KeLP spec, for any other",
     )
     kernel.add_argument(
         "--representation", metavar="R", help="the part of each example, or a table's column, to compare"

@@ -35,9 +35,14 @@ def kernel_from(options: Namespace) -> Kernel:
     return kernel.normalized() if options.normalize else kernel
 
 
+def named_kernels() -> dict[str, str]:
+    """The spec names that --kernel takes alone, with their classes' names."""
+    return {key: entry.name for key, entry in spec_entries().items() if _needs_no_argument(entry)}
+
+
 def _named(name: str) -> Any:
     entries = spec_entries()
-    direct = [key for key, entry in entries.items() if _needs_no_argument(entry)]
+    direct = named_kernels()
     for key in direct:
         if key.lower() == name.lower():
             return entries[key].cls()
