@@ -1,5 +1,6 @@
 """A collection prepared once, for many queries."""
 
+import os
 import threading
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from kelpy import _checks
 from kelpy._core.matrix import nearest
 from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
-from kelpy._types import Indices, Matrix, SampleCollection
+from kelpy._types import Indices, Matrix, PathLike, SampleCollection
 from kelpy.engine.columns import Columns
 from kelpy.engine.encoding import Encoder
 from kelpy.engine.gram import fill_array, require_finite, result_array, stream
@@ -67,7 +68,7 @@ class Index:
         *,
         n_jobs: int | None = None,
         dtype: DTypeLike = np.float64,
-        out: NDArray[np.floating[Any]] | None = None,
+        out: NDArray[np.floating[Any]] | PathLike | None = None,
         progress: bool | None = None,
     ) -> NDArray[Any]:
         """Compute the matrix of K(X[i], Y[j]), as ``kernel.gram(X, Y)`` does.
@@ -76,10 +77,8 @@ class Index:
         ----------
         X : collection of samples
             The queries.
-        n_jobs, dtype, progress
+        n_jobs, dtype, out, progress
             As in `Kernel.gram`.
-        out : ndarray, optional
-            An array to fill.
 
         Returns
         -------
@@ -92,6 +91,11 @@ class Index:
         array([[2., 5.]])
         """
         samples = as_samples(X)
+        if isinstance(out, str | os.PathLike):  # beside the disk, encoding the columns again costs little
+            kernel: Any = self._columns.kernel
+            return kernel.gram(
+                samples, self._columns.samples, n_jobs=n_jobs, dtype=dtype, out=out, progress=progress
+            )
         result = result_array((count(samples), len(self)), dtype, out)
         with job(n_jobs):
             rows = self._columns.encode(samples)

@@ -363,3 +363,10 @@ def test_a_link_leads_to_the_file_that_is_replaced(path):
     Fuse().gram([2], out=link)
     assert link.is_symlink()
     assert np.load(path).tolist() == [[2]]
+
+
+def test_an_index_writes_a_file_too(tmp_path):
+    index = kelpy.LinearKernel().index([[1, 0], [1, 2]])
+    index.gram([[3, 4]], out=tmp_path / "K.npy", dtype=np.float32)
+    stored = np.load(tmp_path / "K.npy")
+    assert (stored.tolist(), stored.dtype) == ([[3, 11]], np.float32)
