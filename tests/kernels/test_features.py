@@ -1,6 +1,7 @@
 """Explicit features, and the calls that use them, for every kernel in the catalogue."""
 
 import gc
+import os
 import pickle
 
 import numpy as np
@@ -193,7 +194,7 @@ def test_a_pickled_mapper_refuses_a_kernel_whose_code_has_changed(monkeypatch):
         pickle.loads(stored)
 
 
-def test_a_users_columns_do_not_depend_on_the_order_of_a_set(monkeypatch):
+def test_a_users_columns_do_not_depend_on_the_order_of_a_set():
     code = """
         import kelpy
         class Letters(kelpy.FeatureKernel):
@@ -202,6 +203,18 @@ def test_a_users_columns_do_not_depend_on_the_order_of_a_set(monkeypatch):
         print(*kelpy.FeatureMapper(Letters()).fit(["kelp", "tree"]).get_feature_names_out())
     """
     assert run_python(code) == "e k l p r t"
+
+
+def test_a_users_columns_do_not_depend_on_how_a_frozen_set_prints():
+    code = """
+        import kelpy
+        class Pairs(kelpy.FeatureKernel):
+            def count(self, sample):
+                return {(0, frozenset(pair)): k for k, pair in enumerate(sample.split(), 1)}
+        print(Pairs().features(["de bh cg ai"]).toarray().tolist())
+    """
+    for seed in "123":
+        assert run_python(code, env=os.environ | {"PYTHONHASHSEED": seed}) == "[[4.0, 2.0, 3.0, 1.0]]"
 
 
 def test_a_mapper_fits_a_latent_kernel_that_is_not_fitted():

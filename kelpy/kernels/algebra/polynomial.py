@@ -60,6 +60,8 @@ class _Polynomial(Composition):
         self.degree = degree
         self.a = a
         self.b = b
+        if degree == 1 and b < 0:
+            self.why_no_features = "it adds a negative number, which no real features give"
 
     def transform(self, values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
         values *= self.a

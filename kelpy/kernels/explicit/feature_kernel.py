@@ -116,6 +116,15 @@ class FeatureKernel(DotProductKernel[Vocabulary]):
 def _in_order(rows: Csr, names: Vocabulary) -> tuple[Csr, Vocabulary]:
     """Number the names in their texts' order. That of a set, which `count` may use, changes between runs."""
     ordered = Vocabulary()
-    ordered.add_all([sorted(names.added, key=repr)])
+    ordered.add_all([sorted(names.added, key=_stable_text)])
     numbers, _ = ordered.add_all([names.added])
     return rows._replace(features=numbers[rows.features]), ordered
+
+
+def _stable_text(name: Hashable) -> str:
+    """A name's repr, but with the members of its frozen sets in order."""
+    if isinstance(name, frozenset):
+        return f"{{{', '.join(sorted(map(_stable_text, name)))}}}"
+    if isinstance(name, tuple):
+        return f"({', '.join(map(_stable_text, name))})"
+    return repr(name)
