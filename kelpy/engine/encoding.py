@@ -31,6 +31,10 @@ class Features(NamedTuple):
     matrix: Any  # an array or a SciPy CSR matrix, with a row for each sample. It may be shared: only read it
     name: Callable[[int], str]  # of a column
 
+    # Where terms would cancel in `matrix`, these make other factors of the kernel, in which none do.
+    as_rows: Callable[[], Any] | None = None
+    as_columns: Callable[[], Any] | None = None
+
 
 class Term(NamedTuple):
     """One summand of a kernel: M K Nᵀ, where K is a part's matrix, and M and N are each side's `mixing`."""

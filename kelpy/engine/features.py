@@ -77,6 +77,8 @@ def remixed(terms: list[Term], mixing: Any, prefix: str = "") -> list[Term]:
 
 
 def _mixed(term: Term, features: Features) -> Features:
+    if term.mixing is None and not term.prefix:
+        return features
     matrix = features.matrix
     if term.mixing is not None and _is_diagonal(term.mixing):
         matrix = _with_scaled_rows(matrix, term.mixing.data)

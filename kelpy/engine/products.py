@@ -70,10 +70,12 @@ def cheap_factors(rows: Encoding[Any], columns: ColumnSide, budget: float) -> Fa
     ours = theirs if is_same else affordable_features(rows, columns.encoding, budget)
     if ours is None:
         return None
-    if is_mostly_unused(theirs.matrix):
-        used = np.unique(theirs.matrix.indices)
-        return Factors(narrowed(ours.matrix, used), narrowed(theirs.matrix, used))
-    return Factors(ours.matrix, theirs.matrix)
+    left = ours.as_rows() if ours.as_rows else ours.matrix
+    right = theirs.as_columns() if theirs.as_columns else theirs.matrix
+    if is_mostly_unused(right):
+        used = np.unique(right.indices)
+        return Factors(narrowed(left, used), narrowed(right, used))
+    return Factors(left, right)
 
 
 class _Summand(NamedTuple):

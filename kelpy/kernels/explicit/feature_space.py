@@ -80,7 +80,8 @@ class _PartSpace:
 
     def features(self, queries: Encoding[Any]) -> Features:
         if self._factor is not None:
-            return Features(self._factor.features(queries), self.training.name)
+            values = self._factor.values_of(queries)
+            return Features(self._factor.features(values), self.training.name)
         found = queries.features(self._part, math.inf)
         assert found is not None
         return found

@@ -160,8 +160,8 @@ class FeatureMapper(Transformer, Parameterized):
         >>> mapper.fit(["(NP (D a) (N cat))", "(NP (D a) (N dog))"]).get_feature_names_out()[:2]
         array(['(D a)', '(NP (D a) N)'], dtype=object)
         """
-        matrix, name = self._fitted().space.training
-        return np.array([name(column) for column in range(matrix.shape[1])], object)
+        features = self._fitted().space.training
+        return np.array([features.name(column) for column in range(features.matrix.shape[1])], object)
 
 
 class FittedMap:
@@ -196,6 +196,6 @@ def restore_map(version: int, kernel: Kernel[Any], samples: Samples, probe: tupl
     fitted = FittedMap(kernel, samples)
     if not np.allclose(fitted.probe(), probe, PROBE_TOLERANCE, 0):
         raise InvalidValueError(
-            "this FeatureMapper's kernel now gives other features than when it was pickled: fit it again"
+            "this FeatureMapper's kernel or training samples have changed since it was fitted: fit it again"
         )
     return fitted

@@ -3,6 +3,8 @@
 If F has some of a kernel's features, the remainder R = K − F Fᵀ has the others, so it is semi-definite. Where
 it is 0 outside a group of samples, the factor of R = L Lᵀ on that group gives the missing columns. A query's
 values in those are L⁻¹ r, where r is its remainder against the group.
+
+The factor has both signs, so a product of two rows is right only to a rounding of √(K(x, x) K(y, y)).
 """
 
 from __future__ import annotations
@@ -22,7 +24,7 @@ from kelpy.engine.tiles import tiles_cost
 from kelpy.kernels.explicit.triangular import cholesky, divide_by_transpose
 from kelpy.kernels.features import SparseEncoding
 
-BYTES_FOR_A_CELL = 40  # two dense tables, and the sparse rows that are made of them
+BYTES_FOR_A_CELL = 56  # three dense tables, and the sparse rows that are made of them
 CELL_COST = 15  # nanoseconds, for the passes over those
 MULTIPLICATION_COST = 0.05  # nanoseconds, in LAPACK
 
@@ -55,9 +57,8 @@ class Remainder:
         if self._known is not None:
             encoded = SparseEncoding.of_matrix(known)
             values -= matrix_of(encoded, encoded)
-        values /= self._norms
-        values /= self._norms[:, None]
-        self._factor = _shifted_cholesky(values)
+        self.values = values
+        self._factor = _shifted_cholesky(values / self._norms / self._norms[:, None])
         self._is_empty = norms == 0
 
     def own_features(self) -> Matrix:
@@ -73,14 +74,19 @@ class Remainder:
         twin._factor = self._factor[-n:, -n:]
         return twin
 
-    def features(self, queries: Encoding[Any], known: Any = None) -> Matrix:
+    def values_of(self, queries: Encoding[Any], known: Any = None) -> Matrix:
+        """The queries' remainders against the group."""
         require_room(float(len(queries)) * len(self.group), len(queries))
         values = matrix_of(queries, self.group)
         if self._known is not None:
             values -= matrix_of(SparseEncoding.of_matrix(known), SparseEncoding.of_matrix(self._known))
-        values /= self._norms
-        divide_by_transpose(values, self._factor)
         return values
+
+    def features(self, values: Matrix) -> Matrix:
+        """The queries' features, from their remainders."""
+        features = values / self._norms
+        divide_by_transpose(features, self._factor)
+        return features
 
 
 def _shifted_cholesky(values: Matrix) -> Matrix:

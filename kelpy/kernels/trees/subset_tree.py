@@ -88,8 +88,8 @@ class SubSetTreeKernel(TreeKernel[SubsetCodebook]):
 def _shared_fragments(first: Tree, second: Tree, lam: float, include_leaves: bool) -> Explanation:
     both = SubsetTrees(FlatTrees.read([first, second], None, None), Interner(), lam, include_leaves)
     with job(None):
-        matrix, name = FeatureSpace(both).training
-    return by_shared_features(matrix[0], matrix[1], name)
+        features = FeatureSpace(both).training
+    return by_shared_features(features.matrix[0], features.matrix[1], features.name)
 
 
 class SubsetTrees(TreeEncoding[SubsetCodebook]):
@@ -126,11 +126,11 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
             return None
         name = functools.partial(training.name, *columns.codebook)
         if columns is self:
-            return Features(training.matrix, name)
+            return training.of_training(name)
         try:
             steps = Budget(budget)
             subtrees = self._subtrees(steps, training.space.subtrees)
-            return Features(training.of_queries(self, subtrees, self.trees.starts, steps), name)
+            return training.of_queries(self, subtrees, self.trees.starts, steps, name)
         except OverBudget:
             return None
 

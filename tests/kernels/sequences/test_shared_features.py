@@ -76,7 +76,7 @@ def test_the_columns_do_not_depend_on_the_queries(rng):
 
 def test_names_show_a_subsequence_or_whose_rest_it_is():
     X = [["big", ("cat", "N")], ["big", "red", ("cat", "V")], [("cat", "N"), "big"], ["x"] * 500]
-    matrix, name = features(X)
+    matrix, name, *_ = features(X)
     holders = {name(k): matrix[:, k].nonzero()[0].tolist() for k in range(matrix.shape[1])}
     assert holders["big"] == [0, 1, 2]
     assert holders["big cat"] == [0, 1]

@@ -37,7 +37,7 @@ def test_rare_and_new_letters_count_rightly(rng, monkeypatch, most_kept, rare, i
 
 
 def test_names_spell_the_words(rng):
-    matrix, name = encoded_features(KERNEL, dna(rng, 200), ["GAT"])
+    matrix, name, *_ = encoded_features(KERNEL, dna(rng, 200), ["GAT"])
     values = {name(k): matrix[0, k] for k in np.flatnonzero(matrix)}
     assert values == pytest.approx({"G A": 0.6**2, "A T": 0.6**2, "G T": 0.6**3, "G A T": 0.6**3})
     assert len(set(map(name, range(matrix.shape[1])))) == 4**2 + 4**3

@@ -11,6 +11,7 @@ from helpers import assert_close
 import kelpy
 from kelpy import SubSetTreeKernel, Tree, _memory
 from kelpy.engine.encoding import encode_both
+from kelpy.engine.products import ColumnSide, cheap_factors
 from kelpy.kernels.trees.fragments import classes, space
 
 LAM = 0.65
@@ -43,6 +44,10 @@ def check(X, Z, expected):
     training = mapper.fit_transform(X)
     assert_close((training @ training.T).toarray(), expected[: len(X)])
     assert_close((mapper.transform(X + Z) @ training.T).toarray(), expected)
+    queries, columns = encode_both(KERNEL, X + Z, X)
+    side = ColumnSide(columns)
+    for rows in queries, columns:
+        assert_close(cheap_factors(rows, side, np.inf).times(np.eye(len(X))), expected[: len(rows)])
     return list(mapper.get_feature_names_out())
 
 
@@ -205,3 +210,21 @@ def test_fragments_pass_through_normalization_and_sums(rng):
         assert parts[0].description == "word"
     with pytest.raises(TypeError, match="only the subset tree kernel"):
         kelpy.PartialTreeKernel().normalized().explain("(a b)", "(a b)").fragments()
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_an_empty_tree_is_no_copy_of_its_neighbour(place):
+    X = [chain(600, "x"), chain(2, "x")]
+    X.insert(place, Tree.parse("()"))
+    check(X, X[::-1], by_pairs(X, X[::-1]))
+
+
+def test_a_product_keeps_small_values_between_huge_trees(rng, costly_tiles):
+    """The dense columns of the first tree link the two kinds, whose values with each other are 0."""
+    first = [wide_node(rng, 200) for _ in range(40)]
+    second = [Tree("V", [Tree("B", [rng.choice("cd")]) for _ in range(200)]) for _ in range(40)]
+    X = [Tree("S", [first[0], second[0]]), *first, *second]
+    expected = by_pairs(X, [])
+    assert expected[1, 41] == 0
+    assert_close(KERNEL.operator(X) @ np.eye(81), expected)
+    assert_close(KERNEL.index(X).dot(X[::-1], np.eye(81)), expected[::-1])

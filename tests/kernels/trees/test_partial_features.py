@@ -134,7 +134,7 @@ def test_a_query_costs_the_columns_too_whatever_its_labels():
 
 def test_names_show_a_fragment_or_whose_rest_it_is():
     X = ["(NP (D a) (N cat))", "(NP (D a) (N dog))", "(NP (D the) (N cat))"]
-    matrix, name = features(X)
+    matrix, name, *_ = features(X)
     holders = {name(k): matrix[:, k].nonzero()[0].tolist() for k in range(matrix.shape[1])}
     assert holders["(NP)"] == [0, 1, 2]
     assert holders["(NP (D a))"] == [0, 1]

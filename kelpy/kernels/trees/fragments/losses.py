@@ -6,6 +6,7 @@ but one that has none of the group's contexts needs only that end.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,26 +65,46 @@ class Losses:
         return np.split(table.indices.astype(np.int64), table.indptr[1:-1])
 
     def training_features(self) -> Any:
+        return self._for_training(Remainder.own_features)
+
+    def training_values(self) -> Any:
+        """Each tree's remainder against each column's tree."""
+        return self._for_training(lambda remainder: remainder.values)
+
+    def memberships(self) -> Any:
+        """1 where a tree is a column's tree."""
+        return self._for_training(lambda remainder: np.eye(len(remainder.group)))
+
+    def _for_training(self, table_of: Callable[[Remainder], Matrix]) -> Any:
         blocks = [
-            _Block(remainder.own_features()[group.places], group.trees, start)
+            _Block(table_of(remainder)[group.places], group.trees, start)
             for group, remainder, start in zip(self._groups, self._remainders, self._starts[:-1], strict=True)
         ]
         return _placed(blocks, (self._n_trees, self._starts[-1]))
 
-    def query_features(self, queries: Encoding[Any], rows: TreeRows, budget: Budget) -> Any:
-        def block(own: Indices, remainder: Remainder, stop: int) -> _Block:
+    def of_queries(self, queries: Encoding[Any], rows: TreeRows, budget: Budget) -> tuple[Any, Any]:
+        """Their remainders against each column's tree, and their features."""
+        values: list[_Block] = []
+        features: list[_Block] = []
+
+        def add(own: Indices, remainder: Remainder, stop: int) -> None:
             selection = Selection(queries, own)
             budget.charge(factoring_cost(selection, remainder.group))
-            return _Block(remainder.features(selection, rows.matrix[own]), own, stop - len(remainder.group))
+            table = remainder.values_of(selection, rows.matrix[own])
+            start = stop - len(remainder.group)
+            values.append(_Block(table, own, start))
+            features.append(_Block(remainder.features(table), own, start))
 
         members = self._members_of_groups(rows.losses)
-        everything = zip(members, self._remainders, self._starts[1:], strict=True)
-        blocks = [block(own, remainder, stop) for own, remainder, stop in everything if len(own)]
+        for own, remainder, stop in zip(members, self._remainders, self._starts[1:], strict=True):
+            if len(own):
+                add(own, remainder, stop)
         if self._n_apart:
             place = self._group_of_context[-1]
             others = np.setdiff1d(span(0, len(queries)), members[place])
-            blocks.append(block(others, self._remainders[place].end(self._n_apart), self._starts[place + 1]))
-        return _placed(blocks, (len(queries), self._starts[-1]))
+            add(others, self._remainders[place].end(self._n_apart), self._starts[place + 1])
+        shape = len(queries), self._starts[-1]
+        return _placed(values, shape), _placed(features, shape)
 
     def tree_of(self, column: int) -> int:
         """The first tree that has a value in a column."""
