@@ -90,8 +90,9 @@ def text_chunks(
             if len(text[last_line_start:].rstrip("\n")) > MAX_LINE:
                 cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
                 raise FormatError(name, chunk.line_at(last_line_start), cause)
-            # Joining files leaves their byte order marks at the starts of lines.
-            yield Chunk(first_line, text.removeprefix("\ufeff").replace("\n\ufeff", "\n"))
+            if "\ufeff" in text:  # joining files leaves their byte order marks at the starts of lines
+                text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            yield Chunk(first_line, text)
             first_line += text.count("\n")
     except UnicodeError as error:  # bytes that have no surrogate, such as half a character of UTF-16
         cause = f"the bytes are not {encoding}, or are cut short ({error})"
@@ -136,10 +137,14 @@ def _first_bad_byte(text: str) -> int | None:
 
 
 def _check_decoded(chunk: Chunk, name: object, encoding: str) -> None:
-    if (offset := _first_bad_byte(chunk.text)) is not None:
+    try:
+        data = chunk.text.encode("utf-8")
+    except UnicodeEncodeError as error:
         cause = f"the bytes are not {encoding}: pass the file's encoding"
-        raise FormatError(name, chunk.line_at(offset), cause, option="encoding", example="latin-1")
-    if (offset := chunk.text.find("\0")) >= 0:
+        line = chunk.line_at(error.start)
+        raise FormatError(name, line, cause, option="encoding", example="latin-1") from None
+    if b"\0" in data:  # far quicker than in wide text
+        offset = chunk.text.index("\0")
         cause = "a NUL byte: the file is not text, or needs an encoding"
         raise FormatError(name, chunk.line_at(offset), cause, option="encoding", example="utf-16-le")
 

@@ -57,7 +57,10 @@ def starts_with_label(line: str) -> bool:
 
 
 def _bare_trees(source: Source, escapes: bool) -> _Parsed:
-    text = _without_positions(source.text)
+    text = source.text
+    _, first_line = next(source.lines(), (None, ""))
+    if _SOURCE_POSITIONS.search(first_line):  # every node has them, or none
+        text = _SOURCE_POSITIONS.sub("", text)
     try:
         parsed = brackets.parse(text, source.shared_labels, comments=True, escapes=escapes, note=source.note)
     except brackets.BracketError as error:
@@ -74,14 +77,9 @@ def _labelled_trees(source: Source, escapes: bool) -> _Parsed:
             if found is None:
                 raise InvalidValueError(f"expected a label, a tab and a tree, but found {quoted(line)}")
             labels.append(_unquoted(found["word"] or found["before_tab"].strip()))
-            text = _without_positions(_unquoted(found["tree"]))
+            text = _SOURCE_POSITIONS.sub("", _unquoted(found["tree"]))
             trees.append(parse_tree(text, source, escapes=escapes))
     return _Parsed(trees, labels)
-
-
-def _without_positions(text: str) -> str:
-    """The plain search is many times quicker than the pattern, which stops at every space."""
-    return _SOURCE_POSITIONS.sub("", text) if "] - [" in text else text
 
 
 def _unquoted(cell: str) -> str:
