@@ -1,7 +1,5 @@
 """A whole kernel's explicit features, put together from those of its terms."""
 
-import bisect
-import itertools
 import math
 from typing import Any
 
@@ -10,6 +8,7 @@ import numpy as np
 from kelpy._memory import require_memory
 from kelpy._types import Numbers, Vector
 from kelpy.engine.encoding import Encoding, Features, Term
+from kelpy.structures.flat.ranges import owner_of, starts_of
 
 BYTES_FOR_AN_ENTRY = 12  # of a CSR matrix
 WAY_OUT = "pass fewer samples, or use kernel.operator(X), kernel.index(X) or LatentSemanticKernel"
@@ -134,11 +133,11 @@ def _side_by_side(parts: list[Features]) -> Features:
         joined = np.hstack(matrices)
     else:
         joined = sparse.hstack([sparse.csr_matrix(matrix) for matrix in matrices], "csr")
-    starts = [0, *itertools.accumulate(matrix.shape[1] for matrix in matrices)]
+    starts = starts_of([matrix.shape[1] for matrix in matrices])
     names = [part.name for part in parts]
 
     def name(column: int) -> str:
-        owner = bisect.bisect_right(starts, column) - 1
-        return names[owner](column - starts[owner])
+        owner = owner_of(starts, column)
+        return names[owner](column - int(starts[owner]))
 
     return Features(joined, name)

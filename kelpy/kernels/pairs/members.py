@@ -11,7 +11,7 @@ import numpy as np
 from kelpy._errors import SampleFault
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
-from kelpy.engine.gram import fill_array
+from kelpy.engine.selection import matrix_of
 from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import Kernel
@@ -138,7 +138,7 @@ def _part_of(table: Matrix, rows: Indices, columns: Indices) -> Matrix:
 
 def _whole_table(rows: Encoding[Any], columns: Encoding[Any]) -> Matrix | None:
     try:
-        return fill_array(rows, columns, np.empty((len(rows), len(columns))))
+        return matrix_of(rows, columns)
     except OverflowError:
         return None  # its message would count members; tile by tile, the engine names the samples
 

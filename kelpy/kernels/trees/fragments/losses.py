@@ -18,7 +18,7 @@ from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.selection import Selection
 from kelpy.kernels.explicit.remainder import Remainder, factoring_cost, require_room
 from kelpy.kernels.trees.fragments.space import TreeRows
-from kelpy.structures.flat.ranges import starts_of
+from kelpy.structures.flat.ranges import owner_of, starts_of
 
 
 class _Group(NamedTuple):
@@ -108,7 +108,7 @@ class Losses:
 
     def tree_of(self, column: int) -> int:
         """The first tree that has a value in a column."""
-        place = int(self._starts.searchsorted(column, "right")) - 1
+        place = owner_of(self._starts, column)
         return int(self._groups[place].distinct[column - self._starts[place]])
 
 
