@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 
 from kelpy._errors import SampleFault
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
 
 Codebook = TypeVar("Codebook")
 
@@ -86,6 +87,14 @@ class Encoding(ABC, Generic[Codebook]):
     @abstractmethod
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         """Return K(self[rows[k]], other[columns[k]]) for each k; `other` is itself or its codebook's."""
+
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        """As `paired`, with an exponent for each value, so that none overflows or underflows.
+
+        Normalization asks for the few pairs that need it, so it may be slower. A kernel whose values can
+        leave float64 overrides it. Its `fill` and `paired` then give infinity or NaN there, and never raise.
+        """
+        return Wide(self.paired(rows, other, columns))
 
     def features(self, columns: Self, budget: float) -> Features | None:
         """Return its samples' features, in the columns of the encoding that fixed its codebook.
