@@ -1,5 +1,8 @@
 """Refuses work that cannot fit in memory, before the operating system would kill the process for it."""
 
+import math
+import sys
+
 from kelpy import _cgroups
 
 # Smaller requests are not worth a look at the system's counters.
@@ -23,10 +26,18 @@ def available_memory() -> float:
     """The bytes that this process may still take: the least that the system, its groups and ulimit allow."""
     import psutil  # here, since it would slow down `import kelpy`
 
-    limits = [psutil.virtual_memory().available, _cgroups.memory_left()]
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        address_space, _ = process.rlimit(psutil.RLIMIT_AS)
-        if address_space != psutil.RLIM_INFINITY:
-            limits.append(address_space - process.memory_info().vms)
-    return min(limits)
+    return min(psutil.virtual_memory().available, _cgroups.memory_left(), address_space_left())
+
+
+def address_space_left() -> float:
+    """The bytes that `ulimit -v` still allows."""
+    if sys.platform != "linux":  # the others have no such limit, or do not enforce it
+        return math.inf
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return math.inf
+    import psutil
+
+    return limit - psutil.Process().memory_info().vms

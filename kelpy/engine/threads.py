@@ -14,10 +14,16 @@ import numpy as np
 from kelpy import _cgroups
 from kelpy._core.support import runtime
 from kelpy._errors import InvalidValueError
+from kelpy._memory import address_space_left
 from kelpy.engine.blas import one_blas_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+# The address space that a thread takes: its stack, its heap, its BLAS buffer and its tiles. BLAS ends the
+# process if it gets no buffer, so that must be known beforehand.
+THREAD_BYTES = 200e6
+SECONDS_BETWEEN_LOOKS = 0.1  # Windows delivers Ctrl-C only between waits
 
 
 class _ThisThread(threading.local):
@@ -63,54 +69,78 @@ def _thread_count(most: int) -> int:
     n_jobs = _this_thread.n_jobs or -1
     if n_jobs < 0:  # as in joblib: -1 is every core, and -2 all but one
         n_jobs += usable_cores() + 1
-    return max(1, min(most, n_jobs))
+    return max(1, int(min(most, n_jobs, address_space_left() / THREAD_BYTES)))
 
 
 def for_each(function: Callable[[T], object], items: Iterable[T], most_threads: int) -> None:
     """Call `function` on every item. The first error, or Ctrl-C, stops all the threads and is raised."""
-    n_threads = _thread_count(most_threads)
-    if n_threads == 1:
-        for item in items:
-            runtime.checkpoint()
-            function(item)
-        return
-
-    from concurrent.futures import ThreadPoolExecutor, wait
-
     remaining = iter(items)
-    lock = threading.Lock()
-    stop = threading.Event()
+    n_threads = _thread_count(most_threads)
+    if n_threads > 1:
+        _Crew(function, remaining, n_threads).run()
+    for item in remaining:  # all of them, if the system gave no thread
+        runtime.checkpoint()
+        function(item)
 
-    def work() -> None:
-        _this_thread.is_worker = True
-        _this_thread.n_jobs = n_threads
-        runtime.stop_when(stop)
+
+class _Crew(Generic[T]):
+    """Threads that take items in turn, while the caller waits for them and for Ctrl-C."""
+
+    def __init__(self, function: Callable[[T], object], items: Iterator[T], n_threads: int) -> None:
+        self._function = function
+        self._items = items
+        self._n_threads = n_threads
+        self._lock = threading.Lock()  # for the items
+        self._stop = threading.Event()
+        self._errors: list[BaseException] = []
+
+    def run(self) -> None:
+        endings: list[threading.Event] = []  # `join` can lose track of a thread when Ctrl-C interrupts it
+        workers = []
         try:
+            for number in range(self._n_threads):
+                ending = threading.Event()
+                worker = threading.Thread(target=self._work, args=[ending], name=f"kelpy-{number}")
+                try:
+                    worker.start()
+                except RuntimeError:  # the system has no more threads to give
+                    break
+                workers.append(worker)
+                endings.append(ending)
+            for ending in endings:
+                while not ending.wait(SECONDS_BETWEEN_LOOKS):
+                    runtime.checkpoint()
+        finally:
+            self._stop.set()
+            for worker in workers:
+                worker.join()
+        if self._errors:
+            raise self._errors[0]
+
+    def _work(self, ending: threading.Event) -> None:
+        try:
+            _this_thread.is_worker = True
+            _this_thread.n_jobs = self._n_threads
+            runtime.stop_when(self._stop)
             with np.errstate(all="ignore"):
-                while not stop.is_set():
-                    with lock:
-                        taken = list(itertools.islice(remaining, 1))
+                while not self._stop.is_set():
+                    with self._lock:
+                        taken = list(itertools.islice(self._items, 1))
                     if not taken:
                         return
-                    function(taken[0])
+                    self._function(taken[0])
         except runtime.Cancelled:
-            return
-        except BaseException:
-            stop.set()
-            raise
-
-    with ThreadPoolExecutor(n_threads, "kelpy") as pool:
-        try:
-            workers = [pool.submit(work) for _ in range(n_threads)]
-            while wait(workers, timeout=0.1).not_done:  # Windows delivers Ctrl-C only between waits
-                runtime.checkpoint()
+            pass
+        except BaseException as error:
+            self._errors.append(error)
+            self._stop.set()
         finally:
-            stop.set()
-    for worker in workers:
-        worker.result()
+            ending.set()
 
 
 def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    if len(items) == 1:
+        return [function(items[0])]
     results: dict[int, R] = {}
 
     def compute(k: int) -> None:

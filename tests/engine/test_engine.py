@@ -206,3 +206,33 @@ def test_one_calls_n_jobs_does_not_reach_the_next(monkeypatch):
     BASE.gram(["(a)"], n_jobs=1)
     with threads.job(None):
         assert threads._thread_count(most=99) == 4
+
+
+def test_the_work_goes_on_when_the_system_refuses_threads(monkeypatch, shrink_tiles):
+    shrink_tiles(4)
+    X = np.arange(40.0).reshape(20, 2)
+    start = threading.Thread.start
+    for n_granted in 0, 1:
+        grants = iter(range(n_granted))
+
+        def grudgingly(thread, grants=grants):
+            if next(grants, None) is None:
+                raise RuntimeError("can't start new thread")
+            start(thread)
+
+        monkeypatch.setattr(threading.Thread, "start", grudgingly)
+        np.testing.assert_array_equal(kelpy.LinearKernel().gram(X, n_jobs=4), X @ X.T)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on the address space")
+@pytest.mark.parametrize("room", [150e6, 700e6])
+def test_many_threads_under_a_memory_cap_become_fewer(room):
+    code = f"""
+        import resource, numpy as np, psutil, kelpy
+        cap = psutil.Process().memory_info().vms + {room:.0f}
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        X = np.random.default_rng(0).random((9000, 30))
+        positions, _ = kelpy.LinearKernel().normalized().index(X).nearest(X, 1, n_jobs=64)
+        print((positions.ravel() == np.arange(9000)).all())
+    """
+    assert run_python(code) == "True"
