@@ -1,5 +1,7 @@
 """Runs work on threads that live for one call, so a forked child inherits no pool."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 import math
@@ -150,6 +152,16 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     return [results[k] for k in range(len(items))]
 
 
+class ProcessLock:
+    """A lock that a forked child finds free, since the thread that held it is not in the child."""
+
+    def __init__(self) -> None:
+        self._locks: dict[int, threading.Lock] = {}  # by process
+
+    def here(self) -> threading.Lock:
+        return self._locks.setdefault(os.getpid(), threading.Lock())
+
+
 class Once(Generic[T]):
     """A value that the first thread to ask for it computes.
 
@@ -159,12 +171,12 @@ class Once(Generic[T]):
     def __init__(self, compute: Callable[[], T], threaded: bool = False) -> None:
         self._compute = compute
         self._threaded = threaded
-        self._lock = threading.Lock()
+        self._lock = ProcessLock()
         self._made: list[T] = []  # holds the value, which may itself be None
 
     def __call__(self) -> T:
         if not self._made:
-            with self._lock:
+            with self._lock.here():
                 if not self._made:
                     was_worker = _this_thread.is_worker
                     _this_thread.is_worker = was_worker and not self._threaded

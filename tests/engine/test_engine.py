@@ -236,3 +236,30 @@ def test_many_threads_under_a_memory_cap_become_fewer(room):
         print((positions.ravel() == np.arange(9000)).all())
     """
     assert run_python(code) == "True"
+
+
+@posix_only
+@pytest.mark.parametrize("ask", ["threads.Once(make)", "partial(Affordable().within, 1, make)"])
+def test_a_forked_child_makes_the_value_that_a_thread_was_making(ask):
+    code = f"""
+        import os, signal, threading, warnings
+        from functools import partial
+        from kelpy.engine import threads
+        from kelpy.engine.affordable import Affordable
+        warnings.simplefilter("ignore", DeprecationWarning)
+        parent, begun, forked = os.getpid(), threading.Event(), threading.Event()
+        def make(*budget):
+            begun.set()
+            if os.getpid() == parent:
+                forked.wait()
+            return 7
+        ask = {ask}
+        threading.Thread(target=ask).start()
+        begun.wait()
+        if os.fork() == 0:
+            signal.alarm(5)
+            os._exit(ask())
+        forked.set()
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert run_python(code) == "7"
