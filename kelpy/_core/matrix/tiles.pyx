@@ -78,11 +78,13 @@ def symmetrize(double[:, ::1] tile not None):
                 tile[row, column] = tile[column, row]
 
 
-def store(const double[:, ::1] tile not None, floating[:, :] out not None, bint transposed, bint far):
+def store(const double[:, :] tile not None, floating[:, :] out not None, bint transposed, bint far):
     """out[:] = tile, or its transpose. `far` says that `out` is part of a matrix too large for the cache."""
     cdef i64 row, n = tile.shape[0], m = tile.shape[1]
     if out.shape[0] != (m if transposed else n) or out.shape[1] != (n if transposed else m):
         raise ValueError("the shapes differ")
+    if m > 1 and tile.strides[1] != sizeof(double):
+        raise ValueError("the values of a tile's row must be adjacent")
     cdef Arena arena = Arena()
     with nogil:
         if transposed:
@@ -94,19 +96,23 @@ def store(const double[:, ::1] tile not None, floating[:, :] out not None, bint 
 
 
 cdef int store_transposed(
-    const double[:, ::1] tile, floating[:, :] out, bint far, Arena arena
+    const double[:, :] tile, floating[:, :] out, bint far, Arena arena
 ) except -1 nogil:
     """A band of columns is turned in the cache, so that `out` is written in long lines."""
     cdef i64 left, row, column, width, n = tile.shape[0], m = tile.shape[1]
     cdef i64 pitch = n + LINE_GAP
     cdef double* lines = <double*>arena.take(BAND * pitch, sizeof(double))
+    cdef const double* upper
+    cdef const double* lower
     left = 0
     while left < m:
         width = min(BAND, m - left)
         for row in range(0, n - 1, 2):
+            upper = &tile[row, left]
+            lower = &tile[row + 1, left]
             for column in range(width):
-                lines[column * pitch + row] = tile[row, left + column]
-                lines[column * pitch + row + 1] = tile[row + 1, left + column]
+                lines[column * pitch + row] = upper[column]
+                lines[column * pitch + row + 1] = lower[column]
         for column in range(width):
             if n % 2:
                 lines[column * pitch + n - 1] = tile[n - 1, left + column]
