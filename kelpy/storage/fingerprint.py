@@ -3,12 +3,14 @@
 Users' progress records hold these digests, so what goes into one is a stored format.
 """
 
+import functools
 import hashlib
+import itertools
 import json
 import os
 import pickle
 import types
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from kelpy.storage import registry
@@ -25,6 +27,22 @@ def fingerprint(values: Iterable[Any]) -> str:
     except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
         return os.urandom(digest.digest_size).hex()
     return digest.hexdigest()
+
+
+def fingerprint_when_needed(kernel: Any, samples: Iterable[Any]) -> Callable[[], str]:
+    """A digest reads all of every sample, which can take as long as a small matrix, so it is put off.
+
+    It is taken at once for a kernel with a user's code, since that may change itself or the samples.
+    """
+    digest = functools.cache(lambda: fingerprint(itertools.chain([kernel], samples)))
+    parts = [kernel, *kernel.get_params().values()]
+    if any(map(_is_users_code, parts)):
+        digest()
+    return digest
+
+
+def _is_users_code(value: Any) -> bool:
+    return (callable(value) or hasattr(value, "_identity")) and registry.entry_of(type(value)) is None
 
 
 def _digest_of_bytes(data: bytes) -> dict[str, str]:
