@@ -7,7 +7,7 @@ from catalogue import CASES
 from helpers import DEBIANS_WORDNET, ROOT
 from saved_files import SAVED_AS
 
-from kelpy.engine import gram, products, tiles
+from kelpy.engine import plan, tiles
 from kelpy.storage import registry
 
 os.environ.setdefault("MPLBACKEND", "agg")
@@ -31,8 +31,7 @@ def shrink_tiles(monkeypatch):
 
     def shrink(samples_a_side=4):
         monkeypatch.setattr(tiles, "SIDE_LOAD", samples_a_side / 1024)
-        for module in gram, products:
-            monkeypatch.setattr(module, "threads_worth_starting", lambda rows, columns: 8)
+        monkeypatch.setattr(plan.Plan, "threads_worth_starting", lambda plan: 8)
 
     return shrink
 

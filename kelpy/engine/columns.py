@@ -2,14 +2,13 @@
 
 import copy
 import operator
-from collections.abc import Iterable
 from typing import Any
 
 from kelpy._types import Matrix, Samples
 from kelpy.engine.encoding import Encoder, Encoding
 from kelpy.engine.products import ColumnSide, Product
 from kelpy.engine.threads import parallel_map
-from kelpy.engine.tiles import Tile, TileMaker, rectangle, triangle
+from kelpy.engine.tiles import Block, Tile, TileMaker
 
 
 class Columns:
@@ -41,10 +40,9 @@ class Columns:
             return self.encoding
         return self.encode(samples)
 
-    def tiles(self, rows: Encoding[Any]) -> Iterable[Tile]:
-        if rows is self.encoding:
-            return triangle(rows)
-        return rectangle(rows, self.side.blocks, self.encoding.index_load)
+    def blocks_for(self, rows: Encoding[Any]) -> list[Block] | None:
+        """The prepared blocks; or None for its own samples, whose triangle has other ones."""
+        return None if rows is self.encoding else self.side.blocks
 
     def dot(self, samples: Samples, weights: Matrix, progress: bool | None) -> Matrix:
         """K(samples, these columns) @ weights."""

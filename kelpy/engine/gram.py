@@ -1,6 +1,6 @@
 """The Gram matrix as an array, and values along a diagonal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,13 @@ from kelpy._errors import OVERFLOW_REMEDY, InvalidTypeError, InvalidValueError, 
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
+from kelpy.engine.plan import Plan
 from kelpy.engine.progress import progress_bar
-from kelpy.engine.threads import for_each, parallel_map
-from kelpy.engine.tiles import Tile, TileMaker, all_tiles, cut, threads_worth_starting
+from kelpy.engine.threads import for_each, parallel_map, thread_count
+from kelpy.engine.tiles import Block, Tile, TileMaker, cut
 
 CACHE_BYTES = 1 << 24  # a larger result is written past the cache
-PAIRED_LOAD = 2.0  # of the samples that one thread pairs at a time
+PAIRED_LOAD = 0.5  # of the samples that one thread pairs at a time
 WAYS_OUT = (
     "pass out='K.npy' to write it to a file, use kernel.index(Y).nearest or .dot, which never hold it, "
     "spread it over a cluster with kelpy.dask.gram, or halve it with dtype=float32"
@@ -52,30 +53,35 @@ def result_array(shape: tuple[int, int], dtype: DTypeLike, out: Any) -> NDArray[
     return out
 
 
+def quickest(
+    rows: Encoding, columns: Encoding, blocks: Sequence[Block] | None = None
+) -> tuple[Encoding, Plan]:
+    """The rows and the plan by which to compute every value."""
+    if (quicker := rows.shortcut(columns)) is not None:
+        return quicker.rows, Plan(*quicker)  # the blocks are the slower encoding's
+    return rows, Plan(rows, columns, blocks)
+
+
 def stream(
     rows: Encoding,
     columns: Encoding,
     consume: Callable[[Tile, Matrix], None],
     *,
-    plan: Iterable[Tile] | None = None,
+    blocks: Sequence[Block] | None = None,
     single: bool = False,
     progress: bool | None = False,
-    is_done: Callable[[Tile], bool] | None = None,
 ) -> None:
-    """Compute each tile that is not done yet and hand it to `consume`, on any thread and in any order."""
-    if (quicker := rows.shortcut(columns)) is not None:
-        rows, columns = quicker
-        plan = None  # its blocks are the slower encoding's
+    """Compute each tile and hand it to `consume`, on any thread and in any order."""
+    rows, plan = quickest(rows, columns, blocks)
     make = TileMaker(rows, single)
+    n_threads = thread_count(plan.threads_worth_starting())
     with progress_bar(len(rows) * len(columns), progress) as advance:
 
         def work(tile: Tile) -> None:
-            if not (is_done and is_done(tile)):
-                consume(tile, make(tile))
+            consume(tile, make(tile))
             advance(tile.n_cells)
 
-        plan = all_tiles(rows, columns) if plan is None else plan
-        for_each(work, plan, threads_worth_starting(rows, columns))
+        for_each(work, plan.tiles(n_threads), n_threads)
 
 
 def fill_array(
@@ -83,7 +89,7 @@ def fill_array(
     columns: Encoding,
     out: NDArray[Any],
     progress: bool | None = False,
-    plan: Iterable[Tile] | None = None,
+    blocks: Sequence[Block] | None = None,
 ) -> NDArray[Any]:
     far = out.nbytes > CACHE_BYTES
 
@@ -92,7 +98,7 @@ def fill_array(
         if tile.mirrored:
             tiles.store(values, out[tile.columns, tile.rows], True, far)
 
-    stream(rows, columns, store, plan=plan, single=out.dtype == np.float32, progress=progress)
+    stream(rows, columns, store, blocks=blocks, single=out.dtype == np.float32, progress=progress)
     return out
 
 

@@ -1,25 +1,21 @@
 """A collection prepared once, for many queries."""
 
 import os
-import threading
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from kelpy import _checks
-from kelpy._core.matrix import nearest
 from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, PathLike, SampleCollection
 from kelpy.engine.columns import Columns
 from kelpy.engine.encoding import Encoder
 from kelpy.engine.gram import fill_array, require_finite, result_array, stream
+from kelpy.engine.neighbours import Neighbours
 from kelpy.engine.threads import job
-from kelpy.engine.tiles import Tile
 from kelpy.structures.collection import as_samples, count
-
-BYTES_FOR_A_NEIGHBOUR = 48  # its value and position, and their sorted copies
 
 
 class Index:
@@ -99,7 +95,7 @@ class Index:
         result = result_array((count(samples), len(self)), dtype, out)
         with job(n_jobs):
             rows = self._columns.encode(samples)
-            return fill_array(rows, self._columns.encoding, result, progress, self._columns.tiles(rows))
+            return fill_array(rows, self._columns.encoding, result, progress, self._columns.blocks_for(rows))
 
     def nearest(
         self, X: SampleCollection, k: int = 5, *, n_jobs: int | None = None, progress: bool | None = None
@@ -130,25 +126,12 @@ class Index:
         """
         samples = as_samples(X)
         k = min(_checks.whole("k", k, 1), len(self))
-        size = BYTES_FOR_A_NEIGHBOUR * count(samples) * k
-        require_memory(size, "keeping the nearest", "pass a lower k, or fewer queries")
-        values = np.full((count(samples), k), -np.inf)
-        positions = np.full(values.shape, len(self), np.int64)
-        lock = threading.Lock()
-
-        def offer(tile: Tile, scores: Matrix) -> None:
-            rows, columns = tile.rows, tile.columns
-            with lock:
-                nearest.offer(scores, columns.start, False, values[rows], positions[rows])
-                if tile.mirrored:
-                    nearest.offer(scores, rows.start, True, values[columns], positions[columns])
-
+        found = Neighbours(count(samples), k, len(self))
         with job(n_jobs):
-            columns = self._columns
-            queries = columns.rows(samples)
-            stream(queries, columns.encoding, offer, plan=columns.tiles(queries), progress=progress)
-        order = np.lexsort((positions, -values))
-        return np.take_along_axis(positions, order, 1), np.take_along_axis(values, order, 1)
+            queries = self._columns.rows(samples)
+            blocks = self._columns.blocks_for(queries)
+            stream(queries, self._columns.encoding, found.offer, blocks=blocks, progress=progress)
+        return found.best_first()
 
     def dot(
         self,

@@ -6,6 +6,7 @@ The kernel is taken term by term. One whose features cost less than its tiles is
 from __future__ import annotations
 
 import functools
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from kelpy._types import Matrix
 from kelpy.engine.affordable import Affordable
 from kelpy.engine.encoding import Encoding, Features, Term
 from kelpy.engine.features import affordable_features, is_mostly_unused, narrowed
+from kelpy.engine.plan import TILES_WANTED, Plan
 from kelpy.engine.progress import progress_bar
 from kelpy.engine.threads import Once, for_each, parallel_map
-from kelpy.engine.tiles import Block, Tile, TileMaker, block_of, cut, threads_worth_starting, tiles_cost
+from kelpy.engine.tiles import Block, Tile, TileMaker, block_of, cut, tiles_cost
 
 LEAST_COST = 1e6  # nanoseconds of tiles. Below it, SciPy's overhead is the larger
 BUDGET_SHARE = 0.7  # of the tiles' cost, which the search for features may take before it is called off
@@ -129,16 +131,21 @@ def _paying_factors(rows: Encoding[Any], columns: ColumnSide, n_uses: int) -> Fa
 
 
 def _by_tiles(rows: Encoding[Any], columns: ColumnSide, weights: Matrix, progress: bool | None) -> Matrix:
-    result = np.zeros((len(rows), *weights.shape[1:]))
+    """One thread adds a strip's tiles over a run of blocks, in one order. Few strips get several runs."""
+    plan = Plan(rows, columns.encoding, columns.blocks)
+    n_tasks = min(plan.threads_worth_starting(), TILES_WANTED)
+    n_runs = max(1, min(len(columns.blocks), n_tasks // max(1, len(plan.strips))))
+    sums = np.zeros((n_runs, len(rows), *weights.shape[1:]))
     make = TileMaker(rows)
-    strips = cut(rows.loads, 0.5 / columns.encoding.index_load)
     with progress_bar(len(rows) * len(columns.encoding), progress) as advance:
 
-        def add_strip(strip: slice) -> None:  # one thread adds a strip's tiles, in one order
-            for block in columns.blocks:
+        def add_run(task: tuple[slice, int]) -> None:
+            strip, run = task
+            for block in columns.blocks[run::n_runs]:
                 tile = Tile(strip, block)
-                result[strip] += make(tile) @ weights[block.columns]
+                sums[run, strip] += make(tile) @ weights[block.columns]
                 advance(tile.n_cells)
 
-        for_each(add_strip, strips, min(len(strips), threads_worth_starting(rows, columns.encoding)))
-    return result
+        tasks = list(itertools.product(plan.strips, range(n_runs)))
+        for_each(add_run, tasks, min(len(tasks), plan.threads_worth_starting()))
+    return functools.reduce(np.add, sums)

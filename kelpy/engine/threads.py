@@ -65,7 +65,8 @@ def usable_cores() -> int:
     return cores
 
 
-def _thread_count(most: int) -> int:
+def thread_count(most: int) -> int:
+    """The threads that `for_each` would start now, for work that can keep so many busy."""
     if most <= 1 or _this_thread.is_worker:
         return 1
     n_jobs = _this_thread.n_jobs or -1
@@ -77,7 +78,7 @@ def _thread_count(most: int) -> int:
 def for_each(function: Callable[[T], object], items: Iterable[T], most_threads: int) -> None:
     """Call `function` on every item. The first error, or Ctrl-C, stops all the threads and is raised."""
     remaining = iter(items)
-    n_threads = _thread_count(most_threads)
+    n_threads = thread_count(most_threads)
     if n_threads > 1:
         _Crew(function, remaining, n_threads).run()
     for item in remaining:  # all of them, if the system gave no thread

@@ -1,9 +1,9 @@
-"""Cuts a matrix into tiles, and computes them. The cuts depend on the samples alone, never on the threads."""
+"""Tiles: what they are, how samples are cut into their sides, and how one is computed."""
 
 import functools
 import math
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +15,9 @@ from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.threads import Once
 
 SIDE_LOAD = 1.0  # of one side of a tile. Tests lower it, so that a few samples span many tiles
-# Narrower blocks along the diagonal waste less on its lower side, but do each pair more slowly.
-DIAGONAL_LOAD = 0.25
 MOST_OVERLOAD = 1.1  # a range may pass its capacity by this factor, for the sake of even ranges
 ROUNDING = 1e-9  # of a sum of loads
 TILE_COST = 1e7  # nanoseconds, for a load of 1 on each side
-SMALL_JOB = 0.05  # tiles, which is about a millisecond
-SMALL_QUERY = 20  # one row's load, times the number of columns
 
 
 class Block(NamedTuple):
@@ -78,45 +74,9 @@ def block_of(encoding: Encoding, columns: slice) -> Block:
     return Block(columns, Once(functools.partial(encoding.prepare, span(columns.start, columns.stop))))
 
 
-def rectangle(rows: Encoding, blocks: Iterable[Block], block_load: float = 1) -> Iterator[Tile]:
-    strips = cut(rows.loads, 1 / block_load)
-    return (Tile(strip, block) for block in blocks for strip in strips)
-
-
-def triangle(samples: Encoding) -> Iterator[Tile]:
-    """The tiles on and above the diagonal."""
-    parts = cut(samples.loads)
-    for k in reversed(range(len(parts))):
-        block = block_of(samples, parts[k])
-        yield from (Tile(strip, block, mirrored=True) for strip in parts[:k])
-    for part in parts:
-        for columns in reversed(cut(samples.loads[part], DIAGONAL_LOAD, part.start)):
-            block = block_of(samples, columns)
-            if columns.start > part.start:
-                yield Tile(slice(part.start, columns.start), block, mirrored=True)
-            yield Tile(columns, block, on_diagonal=True)
-
-
-def all_tiles(rows: Encoding, columns: Encoding) -> Iterator[Tile]:
-    if rows is columns:
-        return triangle(rows)
-    return rectangle(rows, (block_of(columns, part) for part in cut(columns.loads)))
-
-
 def tiles_cost(rows: Encoding, columns: Encoding) -> float:
     """About the nanoseconds that all their tiles take on one thread."""
     return TILE_COST * float(rows.loads.sum()) * float(columns.loads.sum())
-
-
-def threads_worth_starting(rows: Encoding, columns: Encoding) -> int:
-    """About the number of tiles, or 1 for so little work that starting threads would cost more."""
-    if len(rows) == 1 and rows.loads[0] * len(columns) < SMALL_QUERY:  # skip even the sums below
-        return 1
-    row_load = rows.loads.sum()
-    column_load = columns.loads.sum()
-    if row_load * column_load < SMALL_JOB:
-        return 1
-    return math.ceil(row_load / DIAGONAL_LOAD) * math.ceil(column_load)
 
 
 class TileMaker:

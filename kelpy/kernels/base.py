@@ -23,7 +23,7 @@ from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
-from kelpy.storage.fingerprint import fingerprint
+from kelpy.storage.fingerprint import fingerprint_when_needed
 from kelpy.structures.collection import as_list, as_samples, count
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ class Kernel(Parameterized, Generic[Codebook]):
         path = gram_file.checked_path(out)
         gram_file.require_space(path, shape, dtype)
         sides = (side if isinstance(side, list) else [side] for side in (X, Y))
-        digest = fingerprint(itertools.chain([self], *sides))
+        digest = fingerprint_when_needed(self, itertools.chain(*sides))
         return gram_file.fill_file(*encode_both(self, X, Y), path, dtype, digest, progress)
 
     def __call__(self, X: SampleCollection, Y: SampleCollection | None = None) -> Matrix:

@@ -198,14 +198,14 @@ def test_as_many_queries_as_an_index_has_samples_are_not_taken_for_them():
 def test_n_jobs_counts_as_in_joblib(monkeypatch, n_jobs, expected):
     monkeypatch.setattr(threads, "usable_cores", lambda: 4)
     with threads.job(n_jobs):
-        assert threads._thread_count(most=99) == expected
+        assert threads.thread_count(most=99) == expected
 
 
 def test_one_calls_n_jobs_does_not_reach_the_next(monkeypatch):
     monkeypatch.setattr(threads, "usable_cores", lambda: 4)
     BASE.gram(["(a)"], n_jobs=1)
     with threads.job(None):
-        assert threads._thread_count(most=99) == 4
+        assert threads.thread_count(most=99) == 4
 
 
 def test_the_work_goes_on_when_the_system_refuses_threads(monkeypatch, shrink_tiles):

@@ -120,8 +120,8 @@ def test_it_resumes_after_a_kill(path):
 def test_it_resumes_after_the_disk_refuses_a_write(path):
     code = """
         import resource
-        from engine.test_gram_file import Fuse, X
-        kernel = Fuse()
+        from engine.test_gram_file import Fuse, X, partial_file
+        partial_file.SECONDS_BETWEEN_RECORDS, kernel = 0, Fuse()
         kernel.length, kernel.blow = 15_000, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
         try:
             kernel.gram(X, out=sys.argv[1], n_jobs=1)
@@ -194,7 +194,7 @@ def test_only_a_symmetric_matrix_has_its_transposes_done(path):
 
 
 def test_a_rectangle_below_the_diagonal_stands_for_its_transpose(path):
-    job = partial_file.GramJob("any", (4, 4), np.dtype(float), is_symmetric=True)
+    job = partial_file.GramJob(lambda: "any", (4, 4), np.dtype(float), is_symmetric=True)
     below = tiles.Tile(slice(2, 4), tiles.Block(slice(0, 2), None), mirrored=True)
     with contextlib.closing(partial_file.PartialFile(path, job)) as partial:
         partial.restart()
@@ -370,3 +370,37 @@ def test_an_index_writes_a_file_too(tmp_path):
     index.gram([[3, 4]], out=tmp_path / "K.npy", dtype=np.float32)
     stored = np.load(tmp_path / "K.npy")
     assert (stored.tolist(), stored.dtype) == ([[3, 11]], np.float32)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("n_columns", [None, 3, 150])
+@pytest.mark.parametrize("seconds", [0, 60])
+def test_quick_tiles_are_written_as_sheets(
+    path, monkeypatch, shrink_tiles, written, seconds, n_columns, dtype
+):
+    shrink_tiles(20)
+    monkeypatch.setattr(partial_file, "SECONDS_BETWEEN_RECORDS", seconds)
+    monkeypatch.setattr(os, "fsync", lambda file: None)
+    rows = np.random.default_rng(0).integers(-9, 9, (200, 4))
+    columns = None if n_columns is None else rows[:n_columns] + 1
+    found = kelpy.LinearKernel().gram(rows, columns, out=path, dtype=dtype, n_jobs=3)
+    np.testing.assert_array_equal(found, rows @ (rows if columns is None else columns).T)
+    assert max(tile.shape[0] for tile in written) == (80 if seconds else 20)
+
+
+def test_a_short_job_takes_no_fingerprint(path, monkeypatch):
+    monkeypatch.setattr(partial_file, "SECONDS_BETWEEN_RECORDS", 60)
+    monkeypatch.setattr("kelpy.storage.fingerprint.fingerprint", None)
+    assert kelpy.LinearKernel().normalized().gram([[2.0]], out=path).tolist() == [[1]]
+
+
+def test_a_kernel_that_changes_its_samples_still_resumes(path, written):
+    class Noting(kelpy.Kernel):
+        def value(self, x, y):
+            x["seen"] = True
+            return x["size"] * y["size"]
+
+    leave_unfinished(Noting(), [{"size": 2}], out=path)
+    written.clear()
+    assert Noting().gram([{"size": 2}], out=path).tolist() == [[4]]
+    assert written == []

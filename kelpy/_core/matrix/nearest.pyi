@@ -1,3 +1,5 @@
 from kelpy._types import Indices, Matrix
 
-def offer(tile: Matrix, first: int, transposed: bool, values: Matrix, positions: Indices) -> None: ...
+def offer(
+    tile: Matrix, first_query: int, first_candidate: int, transposed: bool, values: Matrix, positions: Indices
+) -> None: ...

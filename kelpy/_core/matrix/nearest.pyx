@@ -4,30 +4,43 @@ Each query has a heap with its worst candidate on top. A candidate is worse when
 equal and its position later; that order is total, so the order of the tiles does not matter.
 """
 
+from libc.stdint cimport INT64_MAX
+
 from kelpy._core.support.runtime cimport i64
 
 
 def offer(
-    const double[:, ::1] tile not None, i64 first, bint transposed,
+    const double[:, ::1] tile not None, i64 first_query, i64 first_candidate, bint transposed,
     double[:, ::1] values not None, i64[:, ::1] positions not None,
 ):
-    """Offer a tile to its rows' heaps or, if `transposed`, to its columns'. Candidates count from `first`."""
-    cdef i64 row, column, k = values.shape[1]
-    cdef i64 n_queries = tile.shape[1] if transposed else tile.shape[0]
-    if values.shape[0] != n_queries or k == 0:
-        raise ValueError("every query needs a heap")
-    if positions.shape[0] != values.shape[0] or positions.shape[1] != k:
+    """Offer some of a tile's rows or, if `transposed`, of its columns, to these heaps.
+
+    The heaps are those of the tile's queries from `first_query` on. Candidates count from `first_candidate`.
+    """
+    cdef i64 query, candidate, position, n_queries = values.shape[0], k = values.shape[1]
+    cdef i64 tile_queries = tile.shape[1] if transposed else tile.shape[0]
+    cdef const double* line
+    if not 0 <= first_query <= tile_queries - n_queries or k == 0:
+        raise ValueError("every heap needs a query, and room for a value")
+    if positions.shape[0] != n_queries or positions.shape[1] != k:
         raise ValueError("every value needs a position")
+    if not 0 <= first_candidate < INT64_MAX // 2:
+        raise ValueError("the candidates must have positions")
     with nogil:
-        for row in range(tile.shape[0]):
-            if transposed:
-                for column in range(tile.shape[1]):
-                    if tile[row, column] >= values[column, 0]:
-                        push(&values[column, 0], &positions[column, 0], k, tile[row, column], first + row)
-            else:
-                for column in range(tile.shape[1]):
-                    if tile[row, column] >= values[row, 0]:
-                        push(&values[row, 0], &positions[row, 0], k, tile[row, column], first + column)
+        if transposed:
+            for candidate in range(tile.shape[0]):
+                line = &tile[candidate, first_query]
+                position = first_candidate + candidate
+                for query in range(n_queries):
+                    if line[query] >= values[query, 0]:
+                        push(&values[query, 0], &positions[query, 0], k, line[query], position)
+        else:
+            for query in range(n_queries):
+                line = &tile[first_query + query, 0]
+                for candidate in range(tile.shape[1]):
+                    if line[candidate] >= values[query, 0]:
+                        position = first_candidate + candidate
+                        push(&values[query, 0], &positions[query, 0], k, line[candidate], position)
 
 
 cdef inline bint is_worse(double value, i64 position, double other, i64 other_position) noexcept nogil:

@@ -5,7 +5,7 @@ import errno
 import math
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import filelock
@@ -17,8 +17,12 @@ from kelpy._memory import format_bytes
 from kelpy._types import PathLike
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.files.partial_file import GramJob, PartialFile, partial_path
-from kelpy.engine.gram import stream
-from kelpy.engine.tiles import TileMaker, all_tiles
+from kelpy.engine.files.sheets import Sheet, tiles_by_sheet
+from kelpy.engine.gram import quickest
+from kelpy.engine.plan import Plan
+from kelpy.engine.progress import progress_bar
+from kelpy.engine.threads import for_each
+from kelpy.engine.tiles import Tile, TileMaker
 
 STAT_BLOCK_BYTES = 512
 ROUNDING = 1e-10  # how far another order of summation may move a value, as a share of its terms
@@ -59,17 +63,19 @@ def fill_file(
     columns: Encoding,
     path: str,
     dtype: np.dtype[Any],
-    fingerprint: str,
+    fingerprint: Callable[[], str],
     progress: bool | None,
 ) -> NDArray[Any]:
     """Write the matrix, and return it mapped read-only. `fingerprint` stands for the kernel and the data."""
     job = GramJob(fingerprint, (len(rows), len(columns)), dtype, is_symmetric=rows is columns)
     with _only_writer(path), contextlib.closing(PartialFile(path, job)) as partial:
-        if not (partial.resume() and _still_agrees(partial, rows, columns)):
+        rows, plan = quickest(rows, columns)
+        make = TileMaker(rows, single=dtype == np.float32)
+        if not (partial.resume() and _still_agrees(partial, plan, make)):
             partial.restart()
         try:
-            single = dtype == np.float32
-            stream(rows, columns, partial.write, single=single, progress=progress, is_done=partial.has)
+            with progress_bar(math.prod(job.shape), progress) as advance:
+                _write_missing(partial, plan, make, advance)
         except OverflowError:
             partial.discard()  # the same call would fail again
             raise
@@ -79,6 +85,25 @@ def fill_file(
             raise
         partial.finish()
     return np.load(path, mmap_mode="r" if all(job.shape) else None)  # an empty matrix cannot be mapped
+
+
+def _write_missing(partial: PartialFile, plan: Plan, make: TileMaker, advance: Callable[[int], None]) -> None:
+    begun: set[Sheet] = set()
+
+    def work(task: tuple[Tile, Sheet]) -> None:
+        tile, sheet = task
+        if not partial.has(tile):
+            begun.add(sheet)
+            sheet.add(tile, make(tile))
+        advance(tile.n_cells)
+
+    try:
+        for_each(work, tiles_by_sheet(plan, partial), plan.threads_worth_starting())
+    except BaseException:
+        with contextlib.suppress(OSError):  # the disk may be what failed
+            for sheet in begun:
+                sheet.flush()
+        raise
 
 
 @contextlib.contextmanager
@@ -101,13 +126,13 @@ def _only_writer(path: str) -> Iterator[None]:
         lock.release()
 
 
-def _still_agrees(partial: PartialFile, rows: Encoding, columns: Encoding) -> bool:
+def _still_agrees(partial: PartialFile, plan: Plan, make: TileMaker) -> bool:
     """Compute one finished tile again: a user's function may depend on what no fingerprint can see."""
-    tile = next(filter(partial.has, all_tiles(rows, columns)), None)
+    tile = next(filter(partial.has, plan.tiles()), None)
     if tile is None:
         return False
     stored = partial.read(tile)
-    fresh = TileMaker(rows)(tile)
+    fresh = make(tile)
     return _agree_to_rounding(stored, fresh)
 
 

@@ -10,28 +10,31 @@ import math
 import os
 import threading
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kelpy._core.matrix import tiles
 from kelpy._types import Matrix
 from kelpy.engine.files.progress_record import Area, Record, Rectangle, read_record, stacked, write_record
 from kelpy.engine.tiles import Tile
 
-SECONDS_BETWEEN_RECORDS = 0.5
+SECONDS_BETWEEN_RECORDS = 3  # a shorter job then needs no record, nor the fingerprint for one
+LINES_AT_A_TIME = 64  # that are converted or transposed, so that they stay in the cache
 TOKEN_BYTES = 16
 
 
 class GramJob(NamedTuple):
-    fingerprint: str  # of the kernel and the samples
+    fingerprint: Callable[[], str]  # of the kernel and the samples
     shape: tuple[int, int]
     dtype: np.dtype[Any]
     is_symmetric: bool
 
     def as_recorded(self) -> dict[str, Any]:
         """The fingerprint already tells a symmetric job from another."""
-        return {"fingerprint": self.fingerprint, "shape": list(self.shape), "dtype": self.dtype.str}
+        return {"fingerprint": self.fingerprint(), "shape": list(self.shape), "dtype": self.dtype.str}
 
 
 def partial_path(path: str) -> str:
@@ -74,14 +77,15 @@ class PartialFile:
 
     def restart(self) -> None:
         self._start_from(os.urandom(TOKEN_BYTES).hex(), [])
+        _remove(self._record_path)
         self._file.truncate(0)
         self._write_at(0, _placeholder(self._token))
         self._file.truncate(self._size)
-        self.record()
 
     def _start_from(self, token: str, done: list[Rectangle]) -> None:
         self._token = token
         self._done = done
+        self._next_record_time = time.monotonic() + SECONDS_BETWEEN_RECORDS
         mirrored = [piece.transposed() for piece in done] if self._job.is_symmetric else []
         self._done_earlier = Area(done + mirrored)
 
@@ -97,9 +101,9 @@ class PartialFile:
         return values
 
     def write(self, tile: Tile, values: Matrix) -> None:
-        self._write_rows(values, tile.rows.start, tile.columns.start)
+        self._write_lines(values, tile.rows.start, tile.columns.start, transposed=False)
         if tile.mirrored:
-            self._write_rows(values.T, tile.columns.start, tile.rows.start)
+            self._write_lines(values, tile.columns.start, tile.rows.start, transposed=True)
         with self._state_lock:
             self._done.append(Rectangle.of(tile.rows, tile.columns))
         self._record_if_due()
@@ -150,9 +154,17 @@ class PartialFile:
         _, width = self._job.shape
         return len(self._header) + (row * width + column) * self._job.dtype.itemsize
 
-    def _write_rows(self, values: Matrix, top: int, left: int) -> None:
-        for row, line in enumerate(np.ascontiguousarray(values, self._job.dtype), top):
-            self._write_at(self._offset(row, left), line.data)
+    def _write_lines(self, values: Matrix, top: int, left: int, transposed: bool) -> None:
+        """Write the values, or their transpose, with this corner."""
+        height, width = values.T.shape if transposed else values.shape
+        room = np.empty((LINES_AT_A_TIME, width), self._job.dtype)
+        for first in range(0, height, LINES_AT_A_TIME):
+            some = slice(first, first + LINES_AT_A_TIME)
+            lines = room[: height - first]
+            tiles.store(values[:, some] if transposed else values[some], lines, transposed, False)
+            are_consecutive = width == self._job.shape[1]
+            for row, line in enumerate([lines] if are_consecutive else lines, top + first):
+                self._write_at(self._offset(row, left), line.data)
 
     def _write_at(self, offset: int, data: bytes | memoryview) -> None:
         # Plain writes report a full disk as an error, where a memory map would raise SIGBUS.

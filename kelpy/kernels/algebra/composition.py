@@ -30,6 +30,7 @@ class Composition(Encoding[Any]):
         self.loads = base.loads
         self.temporaries = max(1, base.temporaries)
         self.index_load = base.index_load
+        self.most_tile_load = base.most_tile_load
 
     @abstractmethod
     def transform(self, values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
@@ -58,4 +59,5 @@ class Composition(Encoding[Any]):
         twin = copy.copy(self)
         twin.base = base
         twin.loads = base.loads
+        twin.most_tile_load = base.most_tile_load
         return twin
