@@ -25,6 +25,7 @@ from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import partial_pair, partial_tree, subset_tree, subtree
 from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.smoothed.smoothing import Smoothing
 from kelpy._core.trees.tree_block import TreeBlock
 from kelpy._core.trees.tree_pair import TreePair
 
@@ -119,7 +120,7 @@ PARTIAL_RULE = refusing((0.5, 0.5, 1, 9), (0, 0.5, 1, 9), (1.5, 0.5, 1, 9), (0.5
 
 def smoothed_fill(table, row_offsets, columns, threshold):
     """A Smoothing is checked when it meets its tile."""
-    smoothing = partial_tree.Smoothing(table, row_offsets, columns, threshold)
+    smoothing = Smoothing(table, row_offsets, columns, threshold)
     return partial_tree.fill(FOREST, FIRST, BLOCK, np.ones((1, 1)), PARTIAL_RULE.value, smoothing)
 
 
@@ -152,7 +153,7 @@ TREES = [
         block=refusing(BLOCK, POSITIONAL_BLOCK),
         out=TILE,
         parameters=PARTIAL_RULE,
-        smoothing=valid(partial_tree.Smoothing(np.ones(1), big(0, 0), small(0, 0), 0), "none"),
+        smoothing=valid(Smoothing(np.ones(1), big(0, 0), small(0, 0), 0), "none"),
     ),
     Call(
         smoothed_fill,

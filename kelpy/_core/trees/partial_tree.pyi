@@ -1,9 +1,7 @@
 from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.smoothed.smoothing import Smoothing
 from kelpy._core.trees.tree_block import TreeBlock
-from kelpy._types import Indices, Matrix, Numbers, Vector
-
-class Smoothing:
-    def __init__(self, table: Vector, row_offsets: Indices, columns: Numbers, threshold: float) -> None: ...
+from kelpy._types import Indices, Matrix
 
 def fill(
     forest: Forest,

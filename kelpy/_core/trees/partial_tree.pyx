@@ -10,7 +10,7 @@ S(i, j) sums the pairs of child subsequences, or chains, that end at xᵢ and y�
 # Built twice: see kelpy/_simd.py.
 
 cimport cython
-from libc.math cimport log, nextafter
+from libc.math cimport log
 
 from kelpy._core.trees.forest cimport Child, Forest
 from kelpy._core.support.int_map cimport map_find, pair_key
@@ -18,6 +18,7 @@ from kelpy._core.support.lanes cimport LANES, Lanes, all_lanes, gather, load, mu
 from kelpy._core.trees.partial_chains cimport Step, extend
 from kelpy._core.trees.partial_delta cimport Rule, make_rule, node_delta
 from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend, u64
+from kelpy._core.trees.smoothed.smoothing cimport Smoothing
 from kelpy._core.trees.tree_block cimport NARROW, EdgeList, Group, Quad, Run, TreeBlock
 from kelpy._core.trees.tree_walk cimport (
     LEAF,
@@ -33,56 +34,11 @@ from kelpy._core.trees.tree_walk cimport (
     start_walk,
 )
 
-import numpy as np
-
 cdef enum:
     LOG_LARGEST_SCALE = 44  # `chains` is scaled by at most e^44, about 1e19
     ANY_ARITY = 1_000_000_000  # as good as no limit, and it fits 32 bits
     QUAD_STEPS = 10  # the cost of a quad, for `spend`
     SPARSE_SHARE = 4  # scattering pays for an edge list with at most one in four of its group's occurrences
-
-
-@cython.final
-cdef class Smoothing:
-    """σ for one tile. Row node k against distinct column node y is table[row_offsets[k] + columns[y]].
-
-    k counts the nodes of the tile's rows, end to end. An offset of -1 means 1 for the node's whole group.
-    """
-
-    cdef const double[::1] table
-    cdef const i64[::1] row_offsets
-    cdef const i32[::1] columns
-    cdef double threshold
-
-    def __cinit__(
-        self, const double[::1] table not None, const i64[::1] row_offsets not None,
-        const i32[::1] columns not None, double threshold,
-    ):
-        self.table = table
-        self.row_offsets = row_offsets
-        self.columns = columns
-        self.threshold = threshold
-
-    cdef int check(self, Forest forest, const i64[::1] rows, TreeBlock block) except -1:
-        cdef i64[::1] widths = np.zeros(block.n_groups, np.int64)
-        cdef i64 g, y, x, row, k = 0
-        if self.columns.shape[0] != block.n_nodes:
-            raise ValueError("every column node needs a place in the table")
-        for g in range(block.n_groups):
-            for y in range(block.groups[g].first, block.groups[g + 1].first):
-                if self.columns[y] < 0:
-                    widths[g] = self.table.shape[0] + 1  # no row may read this group
-                else:
-                    widths[g] = max(widths[g], <i64>self.columns[y] + 1)
-        for row in range(rows.shape[0]):
-            for x in range(forest.starts[rows[row]], forest.starts[rows[row] + 1]):
-                if k == self.row_offsets.shape[0]:
-                    raise ValueError("every row node needs an offset")
-                g = map_find(&block.group_of_key, forest.keys[x]) if self.row_offsets[k] >= 0 else -1
-                if g >= 0 and self.row_offsets[k] > self.table.shape[0] - widths[g]:
-                    raise ValueError("a row of similarities lies outside the table")
-                k += 1
-        return 0
 
 
 @cython.final
@@ -276,8 +232,7 @@ def fill(
     cdef Sweep sweep = Sweep(block, parameters)
     cdef const double* sigmas
     cdef const i32* columns = NULL
-    # σ counts if it is positive and reaches the threshold, that is, if it is above the floor.
-    cdef double floor = max(0, nextafter(smoothing.threshold, -1)) if smoothed else 0
+    cdef double floor = smoothing.floor if smoothed else 0
     cdef i64 row, x, k = 0
     cdef i32 g, size
     with nogil:

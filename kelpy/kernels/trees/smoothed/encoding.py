@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kelpy import _simd
 from kelpy._core.trees import partial_pair
 from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.smoothed.smoothing import Smoothing
 from kelpy._core.trees.tree_pair import TreePair
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Numbers, Vector
@@ -115,7 +116,7 @@ class SmoothedTrees(TreeEncoding[SmoothedCodebook]):
             self.scores.table(row_kinds, column_kinds, table[start:stop].reshape(len(row_kinds), -1), kept)
             offsets[ours.parts[key]] = np.arange(start, stop, len(column_kinds))
             start = stop
-        smoothing = _simd.partial_tree.Smoothing(table, offsets[ours.places], theirs.ranks, self.threshold)
+        smoothing = Smoothing(table, offsets[ours.places], theirs.ranks, self.threshold)
         return _simd.partial_tree.fill(self.forest, rows, block.block, out, self.rule, smoothing)
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:

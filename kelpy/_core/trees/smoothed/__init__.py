@@ -1,0 +1,1 @@
+"""What the smoothed partial tree kernel adds to the walk."""
