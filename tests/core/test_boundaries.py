@@ -28,6 +28,7 @@ from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.smoothed.smoothing import Smoothing
 from kelpy._core.trees.tree_block import TreeBlock
 from kelpy._core.trees.tree_pair import TreePair
+from kelpy._core.trees.wide.wide_walk import PartialWalk, SubsetWalk
 
 FIRST = big(0)  # of a collection that has one sample
 ANY_NUMBER_OF_SAMPLES = valid(FIRST, "empty", "longer")
@@ -167,6 +168,32 @@ TREES = [
         pairs=PAIRS,
         parameters=PARTIAL_RULE,
         sigmas=valid(np.ones(2), *ANY_VALUES, "none", "longer", refused=[np.ones(1)]),
+    ),
+    Call(
+        SubsetWalk,
+        forest=FOREST,
+        row=0,
+        block=refusing(POSITIONAL_BLOCK, TreeBlock(FOREST, big(0, 0), positional=True)),
+        lam=FACTOR,
+        include_leaves=True,
+    ),
+    Call(
+        PartialWalk,
+        forest=FOREST,
+        row=0,
+        block=BLOCK,
+        parameters=PARTIAL_RULE,
+        smoothing=valid(
+            Smoothing(np.ones(1), big(0, 0), small(0, 0), 0),
+            "none",
+            refused=[Smoothing(np.ones(1), big(0, 1), small(0, 0), 0)],
+        ),
+    ),
+    Call(
+        SubsetWalk(FOREST, 0, POSITIONAL_BLOCK, 0.5, True).deltas,
+        row_nodes=refusing(big(1), big(0)),  # of another key
+        column_nodes=big(1),
+        exponent=valid(0, *ANY_VALUES),
     ),
 ]
 

@@ -1,5 +1,7 @@
 # The partial tree kernel's Δ for two nodes, given their children's. partial_tree.pyx has the recurrence.
 
+from libc.float cimport DBL_MIN
+
 from kelpy._core.trees.forest cimport Child
 from kelpy._core.support.runtime cimport Arena, i64, reserve, spend
 
@@ -18,7 +20,10 @@ cdef inline Rule make_rule(parameters) except *:
     if not (0 < lam <= 1 and max_length >= 1):
         raise ValueError("lam must be in (0, 1], and max_length positive")
     inner = mu * lam * lam
-    return Rule(lam=lam, mu=mu, leaf=inner * terminal_factor, inner=inner, max_length=max_length, above=NULL)
+    leaf = inner * terminal_factor
+    if inner < DBL_MIN:  # it has lost digits, which a large factor would bring back into view
+        leaf = terminal_factor * mu * lam * lam
+    return Rule(lam=lam, mu=mu, leaf=leaf, inner=inner, max_length=max_length, above=NULL)
 
 
 cdef inline double node_delta(

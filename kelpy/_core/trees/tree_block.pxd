@@ -49,6 +49,8 @@ cdef class TreeBlock:
     cdef bint positional
     cdef i32 n_trees
     cdef i32 n_nodes  # distinct ones, group by group
+    cdef i32 n_places  # the trees' nodes, end to end
+    cdef i32* node_at  # the distinct node at each of those
     cdef i32 n_groups
     cdef i32 largest_group
     cdef IntMap group_of_key

@@ -49,6 +49,8 @@ cdef class TreeBlock:
         self.arena = Arena()
         self.positional = positional
         self.n_trees = trees.shape[0]
+        self.n_places = size
+        self.node_at = <i32*>self.arena.take(size, sizeof(i32))
         cdef Arena scratch = Arena()
         cdef Interner subtrees = Interner()
         cdef i32* subtree_of = <i32*>scratch.take(size, sizeof(i32))  # for each node of each tree
@@ -249,12 +251,13 @@ cdef void list_occurrences(
     cdef i32* ends = block.occurrence_starts + 1  # of each node's occurrences so far
     cdef const Distinct* subtree
     cdef const Group* group
+    cdef i32* node_at = block.node_at
     cdef i32 node, t, k
     for t in range(block.n_trees):
         for k in range(size_of(forest, trees[t])):
             subtree = distinct + subtree_of[k]
             group = block.groups + subtree.group
-            node = node_of(block, subtree)
+            node = node_at[k] = node_of(block, subtree)
             if group.counts >= 0:
                 block.counts[group.counts * padded(block.n_trees) + t] += 1
             if row_of[node] >= 0:
@@ -263,6 +266,7 @@ cdef void list_occurrences(
                 block.occurrences[ends[node]] = Occurrence(rank=subtree.rank, tree=t)
                 ends[node] += 1
         subtree_of += size_of(forest, trees[t])
+        node_at += size_of(forest, trees[t])
 
 
 cdef int measure_planes(TreeBlock block) except -1 nogil:

@@ -76,11 +76,6 @@ cdef class TreePair:
                         at += 1
         return result
 
-    def last_deltas(self):
-        """Return the Δ of every match of the pair that a kernel evaluated last."""
-        cdef i64 k
-        return np.array([self.deltas[k] for k in range(self.n_matches)])
-
 
 cdef int group_columns(TreePair pair, const i32* keys) except -1 nogil:
     """Give each column node its group and its rank there, and list each group's members."""

@@ -20,17 +20,21 @@ SUBTREE_WIDTH = 44  # characters, so that a contribution fits a line
 class TreeKernel(Kernel[Codebook]):
     representation: str | None
 
-    def _node_deltas(self, x: object, y: object) -> NodeDeltas:
+    def _node_deltas(self, x: object, y: object, exponent: int) -> NodeDeltas:
         columns = self._encode([y], None)
         rows = self._encode([x], columns.codebook)
         assert isinstance(rows, TreeEncoding) and isinstance(columns, TreeEncoding)
-        return rows.node_deltas(columns)
+        return rows.node_deltas(columns, exponent)
 
     def _explain(self, x: object, y: object) -> Explanation:
+        return self._explain_scaled(x, y, 0)
+
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        """With every contribution multiplied by ``2 ** exponent``, even one that is itself beyond float64."""
         first, second = select([x, y], self.representation, TREE)
         ours = list(first.subtrees())
         theirs = list(second.subtrees())
-        row_nodes, column_nodes, deltas = self._node_deltas(x, y)
+        row_nodes, column_nodes, deltas = self._node_deltas(x, y, exponent)
 
         def describe(k: int) -> tuple[str, tuple[int, int]]:
             a = int(row_nodes[k])
@@ -39,9 +43,9 @@ class TreeKernel(Kernel[Codebook]):
 
         our_weights = np.bincount(row_nodes, deltas, len(ours)).astype(float)
         their_weights = np.bincount(column_nodes, deltas, len(theirs)).astype(float)
-        regroup = self._by_fragments(first, second)
+        regroup = self._by_fragments(first, second, exponent)
         return Explanation(deltas, describe, (first, second), (our_weights, their_weights), regroup)
 
-    def _by_fragments(self, first: Tree, second: Tree) -> Callable[[], Explanation] | None:
+    def _by_fragments(self, first: Tree, second: Tree, exponent: int) -> Callable[[], Explanation] | None:
         """A function that splits the same value by fragments, for a kernel that can."""
         return None

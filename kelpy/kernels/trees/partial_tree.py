@@ -9,6 +9,7 @@ from kelpy import _simd
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import partial_pair
 from kelpy._core.trees.tree_pair import TreePair
+from kelpy._core.trees.wide.wide_walk import PartialWalk
 from kelpy._parameters import DECAY, NAME, NON_NEGATIVE, OrNone, Whole, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Features
@@ -97,6 +98,9 @@ class PartialTrees(TreeEncoding[Vocabulary]):
 
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
         return partial_pair.paired(pairs, self.rule)
+
+    def wide_walk(self, row: int, block: ColumnTrees) -> PartialWalk:
+        return PartialWalk(self.forest, row, block.block, self.rule)
 
     def features(self, columns: Self, budget: float) -> Features | None:
         queries = None if self is columns else self.trees

@@ -14,8 +14,10 @@ from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.tree_pair import TreePair
+from kelpy._core.trees.wide.wide_walk import SubsetWalk
 from kelpy._parameters import DECAY, FLAG, NAME, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.affordable import Affordable
 from kelpy.engine.encoding import Features, Sides
 from kelpy.engine.threads import job
@@ -81,15 +83,20 @@ class SubSetTreeKernel(TreeKernel[SubsetCodebook]):
         productions = Interner(None if codebook is None else codebook.productions)
         return SubsetTrees(trees, productions, self.lam, self.include_leaves)
 
-    def _by_fragments(self, first: Tree, second: Tree) -> Callable[[], Explanation]:
-        return functools.partial(_shared_fragments, first, second, self.lam, self.include_leaves)
+    def _by_fragments(self, first: Tree, second: Tree, exponent: int) -> Callable[[], Explanation]:
+        return functools.partial(_shared_fragments, first, second, self.lam, self.include_leaves, exponent)
 
 
-def _shared_fragments(first: Tree, second: Tree, lam: float, include_leaves: bool) -> Explanation:
+def _shared_fragments(
+    first: Tree, second: Tree, lam: float, include_leaves: bool, exponent: int
+) -> Explanation:
     both = SubsetTrees(FlatTrees.read([first, second], None, None), Interner(), lam, include_leaves)
     with job(None):
         features = FeatureSpace(both).training
-    return by_shared_features(features.matrix[0], features.matrix[1], features.name)
+    ours, theirs = features.matrix[0], features.matrix[1]
+    ours.data = Wide(ours.data, exponent // 2).floats()
+    theirs.data = Wide(theirs.data, exponent - exponent // 2).floats()
+    return by_shared_features(ours, theirs, features.name)
 
 
 class SubsetTrees(TreeEncoding[SubsetCodebook]):
@@ -113,6 +120,9 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
 
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
         return _simd.subset_tree.paired(pairs, self.lam, self.include_leaves)
+
+    def wide_walk(self, row: int, block: ColumnTrees) -> SubsetWalk:
+        return SubsetWalk(self.forest, row, block.block, self.lam, self.include_leaves)
 
     def shortcut(self, columns: Self) -> Sides | None:
         return through_features(self, columns)

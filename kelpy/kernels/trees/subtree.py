@@ -10,6 +10,7 @@ from kelpy._core.trees import subtree
 from kelpy._core.trees.tree_pair import TreePair
 from kelpy._parameters import DECAY, FLAG, NAME, parameter
 from kelpy._types import Numbers, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import span
 from kelpy.kernels.features import SparseEncoding, counted
 from kelpy.kernels.parameters import registered
@@ -95,8 +96,9 @@ class SubTreeKernel(TreeKernel[SubtreeCodebook]):
         rows = counted(nodes.trees.starts, nodes.subtrees, nodes.weights)
         return SparseEncoding.of(rows, len(nodes.codebook.subtrees), nodes.codebook, nodes.codebook.name)
 
-    def _node_deltas(self, x: object, y: object) -> NodeDeltas:
+    def _node_deltas(self, x: object, y: object, exponent: int) -> NodeDeltas:
         nodes = self._nodes([x, y], None)
         forest = nodes.trees.forest(nodes.subtrees)
         ours, theirs = TreePair(forest, span(0, 1), forest, span(1, 2)).matches()
-        return NodeDeltas(ours, theirs - nodes.trees.starts[1], nodes.weights[ours] ** 2)
+        weights = Wide(nodes.weights[ours])
+        return NodeDeltas(ours, theirs - nodes.trees.starts[1], (weights * weights).floats(-exponent))

@@ -10,7 +10,9 @@ import numpy as np
 from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.tree_block import TreeBlock
 from kelpy._core.trees.tree_pair import TreePair
+from kelpy._core.trees.wide.wide_walk import WideWalk
 from kelpy._types import Indices, Matrix, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding, loads_of, span
 from kelpy.structures.flat.trees import FlatTrees
 
@@ -57,6 +59,10 @@ class TreeEncoding(Encoding[Codebook]):
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
         """Each pair's value."""
 
+    @abstractmethod
+    def wide_walk(self, row: int, block: ColumnTrees) -> WideWalk:
+        """Against a block of one tree, from `block_of`."""
+
     def forest_of(self, other: Self) -> Forest:
         """The other side's forest, with keys that these rows can be matched against."""
         return other.forest
@@ -89,15 +95,24 @@ class TreeEncoding(Encoding[Codebook]):
             self.walk(rows[one], self.block_of(other, columns[one]), values[None, one])
         return values
 
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        fractions = np.empty(len(rows))
+        exponents = np.empty(len(rows), np.int64)
+        block = None
+        for k in np.argsort(columns):
+            if block is None or block.columns[0] != columns[k]:
+                block = self.block_of(other, columns[k : k + 1])
+            fractions[k], exponents[k] = self.wide_walk(rows[k], block).value()
+        return Wide(fractions, exponents)
+
     def pairs(self, rows: Indices, other: Self, columns: Indices) -> TreePair:
         return TreePair(self.forest, rows, self.forest_of(other), columns)
 
-    def node_deltas(self, other: Self) -> NodeDeltas:
-        """For the first tree of each side."""
-        pair = self.pairs(span(0, 1), other, span(0, 1))
-        self.evaluate(pair, other)
-        deltas = pair.last_deltas()
-        row_nodes, column_nodes = pair.matches()
+    def node_deltas(self, other: Self, exponent: int) -> NodeDeltas:
+        """For the first tree of each side, with each Δ multiplied by ``2 ** exponent``."""
+        first = span(0, 1)
+        row_nodes, column_nodes = self.pairs(first, other, first).matches()
+        deltas = self.wide_walk(0, self.block_of(other, first)).deltas(row_nodes, column_nodes, exponent)
         return NodeDeltas(row_nodes, column_nodes, deltas)
 
 

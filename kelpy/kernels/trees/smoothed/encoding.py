@@ -13,8 +13,10 @@ from kelpy._core.trees import partial_pair
 from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.smoothed.smoothing import Smoothing
 from kelpy._core.trees.tree_pair import TreePair
+from kelpy._core.trees.wide.wide_walk import PartialWalk
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Numbers, Vector
+from kelpy.engine.encoding import span
 from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.trees.partial_rule import PartialRule
@@ -96,28 +98,38 @@ class SmoothedTrees(TreeEncoding[SmoothedCodebook]):
         return self._try_fill(rows, block, theirs, out)
 
     def _try_fill(self, rows: Indices, block: ColumnTrees, theirs: _ByKey, out: Matrix) -> bool:
-        ours = _ByKey(self.scores.kinds[items_of(self.trees.starts, rows)], self.scores)
-        shared_keys = [key for key in ours.parts if key in theirs.parts]
-        size = sum(len(ours.kinds_of(key)) * len(theirs.kinds_of(key)) for key in shared_keys)
-        if size > MOST_SIMILARITIES and len(rows) > 1:
+        ours = self._by_key(rows)
+        is_too_large = ours.table_size(theirs) > MOST_SIMILARITIES
+        if is_too_large and len(rows) > 1:
             return all(self._try_fill(rows[half], block, theirs, out[half]) for half in halves(len(rows)))
-        if size > MOST_SIMILARITIES and len(block.columns) > 1:
+        if is_too_large and len(block.columns) > 1:
             return False
+        smoothing = self._smoothing(ours, theirs, block)
+        return _simd.partial_tree.fill(self.forest, rows, block.block, out, self.rule, smoothing)
 
+    def wide_walk(self, row: int, block: ColumnTrees) -> PartialWalk:
+        theirs = _ByKey(block.block.node_kinds(), self.scores)
+        smoothing = self._smoothing(self._by_key(span(row, row + 1)), theirs, block)
+        return PartialWalk(self.forest, row, block.block, self.rule, smoothing)
+
+    def _by_key(self, rows: Indices) -> _ByKey:
+        return _ByKey(self.scores.kinds[items_of(self.trees.starts, rows)], self.scores)
+
+    def _smoothing(self, ours: _ByKey, theirs: _ByKey, block: ColumnTrees) -> Smoothing:
+        size = ours.table_size(theirs)
         require_memory(8 * size, "the similarities between two trees' words", "split such large trees")
         table = np.empty(size)
         offsets = np.full(len(ours.kinds) + 1, UNGRADED, np.int64)  # the place UNGRADED finds the last one
         kept = theirs.vectors if block.encoding.scores.is_small else {}
         start = 0
-        for key in shared_keys:
+        for key in ours.keys_shared_with(theirs):
             row_kinds = ours.kinds_of(key)
             column_kinds = theirs.kinds_of(key)
             stop = start + len(row_kinds) * len(column_kinds)
             self.scores.table(row_kinds, column_kinds, table[start:stop].reshape(len(row_kinds), -1), kept)
             offsets[ours.parts[key]] = np.arange(start, stop, len(column_kinds))
             start = stop
-        smoothing = Smoothing(table, offsets[ours.places], theirs.ranks, self.threshold)
-        return _simd.partial_tree.fill(self.forest, rows, block.block, out, self.rule, smoothing)
+        return Smoothing(table, offsets[ours.places], theirs.ranks, self.threshold)
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         """In batches, since every match of a batch gets a σ."""
@@ -164,3 +176,9 @@ class _ByKey:
 
     def kinds_of(self, key: int) -> Numbers:
         return self.kinds[self.parts[key]]
+
+    def keys_shared_with(self, other: _ByKey) -> list[int]:
+        return [key for key in self.parts if key in other.parts]
+
+    def table_size(self, other: _ByKey) -> int:
+        return sum(len(self.kinds_of(key)) * len(other.kinds_of(key)) for key in self.keys_shared_with(other))

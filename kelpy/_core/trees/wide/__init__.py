@@ -1,0 +1,1 @@
+"""The tree kernels for values beyond float64."""
