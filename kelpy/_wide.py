@@ -10,6 +10,7 @@ from kelpy._types import Indices, Vector
 # A zero has this exponent, so that it never decides the scale of a sum. A few of them add up within int64.
 EXPONENT_OF_ZERO = -(1 << 60)
 BEYOND_FLOAT64 = 4096  # as an exponent, either way
+MOST_PLAIN_DEGREE = 1000  # to which a fraction can be raised within float64
 
 
 class Wide:
@@ -39,3 +40,21 @@ class Wide:
         """The nearest float64s, after a division by ``2 ** scale``. They may be 0 or infinite."""
         shifts = np.clip(self.exponents - scale, -BEYOND_FLOAT64, BEYOND_FLOAT64)
         return np.ldexp(self.fractions, shifts.astype(np.int32))
+
+    def __sub__(self, other: Wide) -> Wide:
+        return self + Wide(-other.fractions, other.exponents)
+
+    def power(self, degree: float) -> Wide:
+        """A fraction of 0 needs a positive degree, and a negative one a whole degree."""
+        if abs(degree) > MOST_PLAIN_DEGREE:
+            root = self.power(degree // 2)
+            return root * root * self.power(degree % 2)
+        exponents = np.where(self.fractions == 0, 0, self.exponents) * degree
+        whole = np.floor(exponents)
+        return Wide(self.fractions**degree * np.exp2(exponents - whole), whole.astype(np.int64))
+
+    def sums(self, owners: Indices, n_owners: int) -> Wide:
+        """Each owner's sum, where `owners` has one for each number."""
+        scales = np.full(n_owners, EXPONENT_OF_ZERO)
+        np.maximum.at(scales, owners, self.exponents)
+        return Wide(np.bincount(owners, self.floats(scales[owners]), n_owners), scales)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kelpy._types import Indices, Matrix, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.gram import fill_array
 
@@ -28,6 +29,9 @@ class Selection(Encoding[None]):
 
     def paired(self, rows: Indices, other: Selection, columns: Indices) -> Vector:
         return self.whole.paired(self.positions[rows], other.whole, other.positions[columns])
+
+    def wide(self, rows: Indices, other: Selection, columns: Indices) -> Wide:
+        return self.whole.wide(self.positions[rows], other.whole, other.positions[columns])
 
 
 def matrix_of(rows: Encoding[Any], columns: Encoding[Any]) -> Matrix:

@@ -10,9 +10,10 @@ import numpy as np
 from kelpy._core.matrix import tiles
 from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
 from kelpy._types import Csr, Indices, Matrix, Numbers, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding, Features, loads_of
 from kelpy.engine.threads import Once
-from kelpy.structures.flat.ranges import lengths_of
+from kelpy.structures.flat.ranges import items_of, lengths_of, starts_of
 
 # On one side of a tile.
 MOST_SAMPLES = 1024
@@ -57,6 +58,7 @@ class SparseEncoding(Encoding[Codebook]):
         self.whole = whole
         self.shared = shared
         self.name = name
+        self.sizes = sizes
         self.loads = loads_of(sizes, MOST_SAMPLES, MOST_ENTRIES)
         self.feature_cost = ENTRY_COST * float(sizes.sum())
 
@@ -98,6 +100,15 @@ class SparseEncoding(Encoding[Codebook]):
         shared = self.shared()
         on_diagonal = np.where(rows == columns, shared.private[rows], 0)
         return shared.rows.paired(rows, shared.rows, columns) + on_diagonal
+
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        if not (self.sizes[rows] * other.sizes[columns]).any():  # spares making the whole rows
+            return Wide(np.zeros(len(rows)))
+        ours = _scaled_sparse(self.whole().rows, rows)
+        theirs = _scaled_sparse(other.whole().rows, columns)
+        return Wide(
+            ours.rows.paired(ours.places, theirs.rows, theirs.places), ours.exponents + theirs.exponents
+        )
 
     def features(self, columns: Self, budget: float) -> Features:
         whole = self.whole()
@@ -164,6 +175,12 @@ class DenseEncoding(Encoding[Codebook]):
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         return tiles.row_dots(self.matrix, rows, other.matrix, columns)
 
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        ours = _scaled_dense(self.matrix, rows)
+        theirs = _scaled_dense(other.matrix, columns)
+        fractions = tiles.row_dots(ours.rows, ours.places, theirs.rows, theirs.places)
+        return Wide(fractions, ours.exponents + theirs.exponents)
+
     def features(self, columns: Self, budget: float) -> Features:
         return Features(self.matrix, columns.name)
 
@@ -177,3 +194,31 @@ def rows_of(matrix: Matrix, positions: Indices) -> Matrix:
     if len(positions) and (np.diff(positions) == 1).all():
         return matrix[positions[0] : positions[-1] + 1]
     return matrix[positions]
+
+
+class _Scaled(NamedTuple):
+    """Some rows, each divided by the power of two that brings its largest value near 1."""
+
+    rows: Any  # the distinct ones
+    places: Indices  # of each row that was asked for, among those
+    exponents: Indices  # likewise
+
+
+def _scaled_dense(matrix: Matrix, positions: Indices) -> _Scaled:
+    distinct, places = np.unique(positions, return_inverse=True)
+    rows = matrix[distinct]
+    _, exponents = np.frexp(abs(rows).max(axis=1, initial=0))
+    return _Scaled(np.ldexp(rows, -exponents[:, None]), places, exponents[places].astype(np.int64))
+
+
+def _scaled_sparse(rows: SparseRows, positions: Indices) -> _Scaled:
+    starts, features, values = rows.arrays
+    distinct, places = np.unique(positions, return_inverse=True)
+    entries = items_of(starts, distinct)
+    lengths = lengths_of(starts)[distinct]
+    owners = np.repeat(np.arange(len(distinct)), lengths)
+    largest = np.zeros(len(distinct))
+    np.maximum.at(largest, owners, abs(values[entries]))
+    _, exponents = np.frexp(largest)
+    scaled = SparseRows(starts_of(lengths), features[entries], np.ldexp(values[entries], -exponents[owners]))
+    return _Scaled(scaled, places, exponents[places].astype(np.int64))

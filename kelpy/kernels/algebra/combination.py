@@ -12,6 +12,7 @@ import numpy as np
 from kelpy._errors import InvalidValueError
 from kelpy._parameters import Domain, SpecForm
 from kelpy._types import Indices, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding, Sides
 from kelpy.kernels.base import KERNEL, Kernel
 
@@ -55,6 +56,10 @@ class Combination(Encoding[list[Any]]):
     def each_paired(self, rows: Indices, other: Self, columns: Indices) -> list[Vector]:
         both = zip(self.parts, other.parts, strict=True)
         return [ours.paired(rows, theirs, columns) for ours, theirs in both]
+
+    def each_wide(self, rows: Indices, other: Self, columns: Indices) -> list[Wide]:
+        both = zip(self.parts, other.parts, strict=True)
+        return [ours.wide(rows, theirs, columns) for ours, theirs in both]
 
     def shortcut(self, columns: Self) -> Sides | None:
         both = [Sides(*pair) for pair in zip(self.parts, columns.parts, strict=True)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from kelpy._parameters import parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.kernels.algebra.combination import KERNELS, Combination, encode_each
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import registered
@@ -63,3 +65,6 @@ class ProductEncoding(Combination):
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         values = self.each_paired(rows, other, columns)
         return functools.reduce(np.multiply, [values[k] for k in self.order])
+
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        return functools.reduce(operator.mul, self.each_wide(rows, other, columns))

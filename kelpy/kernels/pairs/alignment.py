@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from kelpy._parameters import FLAG, NAME, POSITIVE, parameter
 from kelpy._types import Matrix
+from kelpy._wide import Wide
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.pairs.base import BaseValues, PairKernel
 from kelpy.kernels.parameters import registered
@@ -55,5 +57,16 @@ class BestPairwiseAlignmentKernel(PairKernel):
     def _formula(self, k: BaseValues) -> Matrix:
         straight = k(0, 0) * k(1, 1)
         crossed = k(0, 1) * k(1, 0)
-        # This form cannot overflow.
-        return np.maximum(straight, crossed) + np.log1p(np.exp(-self.c * abs(straight - crossed))) / self.c
+        return np.maximum(straight, crossed) + self._softness(straight - crossed)
+
+    def _wide_formula(self, k: Callable[[int, int], Wide]) -> Wide:
+        best = k(0, 0) * k(1, 1)
+        crossed = k(0, 1) * k(1, 0)
+        lead = best - crossed
+        behind = np.flatnonzero(lead.fractions < 0)
+        best[behind] = crossed[behind]
+        return best + Wide(self._softness(lead.floats()))
+
+    def _softness(self, difference: Matrix) -> Matrix:
+        """What the soft maximum adds to the true one. This form cannot overflow."""
+        return np.log1p(np.exp(-self.c * abs(difference))) / self.c

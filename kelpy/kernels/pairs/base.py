@@ -10,6 +10,7 @@ import numpy as np
 
 from kelpy._errors import InvalidTypeError
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Term
 from kelpy.engine.features import remixed
 from kelpy.kernels.features import DenseEncoding
@@ -55,6 +56,11 @@ class PairKernel(MemberKernel):
     def _formula(self, k: BaseValues) -> Matrix:
         raise NotImplementedError
 
+    def _wide_formula(self, k: Callable[[int, int], Wide]) -> Wide:
+        """A formula of sums, differences and products takes values with exponents as it is."""
+        formula: Any = self._formula
+        return formula(k)
+
     def _encode(self, samples: Samples, codebook: MemberCodebook | None) -> _Pairs:
         return _Pairs(self, self._groups(samples), codebook)
 
@@ -63,6 +69,7 @@ class _Pairs(MemberEncoding):
     def __init__(self, kernel: PairKernel, pairs: list[Sequence[Any]], known: MemberCodebook | None) -> None:
         super().__init__(kernel.base, pairs, known)
         self.formula = kernel._formula
+        self.wide_formula = kernel._wide_formula
         self.linear_terms = kernel._linear_terms
         self.ends = self.members.reshape(-1, 2).T  # the first members, and the second ones
         self.intra = (
@@ -89,6 +96,17 @@ class _Pairs(MemberEncoding):
         if self.intra is not None and other.intra is not None:
             values += self.intra[rows] * other.intra[columns]
         return values
+
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        values = self.wide_formula(
+            lambda i, j: self.base_wide(self.ends[i, rows], other, other.ends[j, columns])
+        )
+        if self.intra is not None:
+            values += self._wide_intra(rows) * other._wide_intra(columns)
+        return values
+
+    def _wide_intra(self, pairs: Indices) -> Wide:
+        return self.base_wide(self.ends[FIRST, pairs], self, self.ends[SECOND, pairs])
 
     def terms(self) -> list[Term]:
         if not self.linear_terms:

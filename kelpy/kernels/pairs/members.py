@@ -10,6 +10,7 @@ import numpy as np
 
 from kelpy._errors import SampleFault
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.selection import matrix_of
 from kelpy.engine.threads import Once
@@ -124,9 +125,21 @@ class MemberEncoding(Encoding[MemberCodebook]):
         """The base value of each two members, with repeats evaluated once."""
         if not len(rows):
             return np.empty(0)
-        codes, places = np.unique(rows * len(other.base) + columns, return_inverse=True)
-        ours, theirs = np.divmod(codes, len(other.base))
+        ours, theirs, places = _distinct_pairs(rows, columns, len(other.base))
         return self.base.paired(ours, other.base, theirs)[places]
+
+    def base_wide(self, rows: Indices, other: MemberEncoding, columns: Indices) -> Wide:
+        """As `base_paired`, with exponents."""
+        if not len(rows):
+            return Wide(np.empty(0))
+        ours, theirs, places = _distinct_pairs(rows, columns, len(other.base))
+        return self.base.wide(ours, other.base, theirs)[places]
+
+
+def _distinct_pairs(rows: Indices, columns: Indices, n_columns: int) -> tuple[Indices, Indices, Indices]:
+    """Their rows and their columns, and each pair's place among them."""
+    codes, places = np.unique(rows * n_columns + columns, return_inverse=True)
+    return *np.divmod(codes, n_columns), places
 
 
 def _part_of(table: Matrix, rows: Indices, columns: Indices) -> Matrix:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kelpy._errors import InputError, InvalidTypeError
 from kelpy._parameters import FLAG, NAME, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
-from kelpy.engine.encoding import Term
+from kelpy._wide import Wide
+from kelpy.engine.encoding import Term, span
 from kelpy.engine.features import remixed
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import KERNEL, Kernel
@@ -83,6 +84,15 @@ class SetKernel(MemberKernel):
         return _Sets(self.base, self._groups(samples), codebook, self.average)
 
 
+class _MemberPairs(NamedTuple):
+    """All the pairs of members in some pairs of sets."""
+
+    owners: Indices  # the pair of sets that each is from
+    ours: Indices
+    theirs: Indices
+    weights: Vector
+
+
 class _Sets(MemberEncoding):
     def __init__(
         self, base: Kernel[Any], sets: list[Sequence[Any]], known: MemberCodebook | None, average: bool
@@ -120,17 +130,29 @@ class _Sets(MemberEncoding):
             values[batch] = self._member_by_member(rows[batch], other, columns[batch])
         return values
 
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        values = Wide(np.zeros(len(rows)))
+        for part in cut(self.sizes[rows] * other.sizes[columns] / MEMBER_PAIRS_IN_A_BATCH):
+            pairs = self._member_pairs(rows[part], other, columns[part])
+            terms = self.base_wide(pairs.ours, other, pairs.theirs) * Wide(pairs.weights)
+            values[span(part.start, part.stop)] = terms.sums(pairs.owners, part.stop - part.start)
+        return values
+
     def _member_by_member(self, rows: Indices, other: Self, columns: Indices) -> Vector:
+        pairs = self._member_pairs(rows, other, columns)
+        terms = self.base_paired(pairs.ours, other, pairs.theirs) * pairs.weights
+        return np.bincount(pairs.owners, terms, len(rows)).astype(float)
+
+    def _member_pairs(self, rows: Indices, other: Self, columns: Indices) -> _MemberPairs:
         n_pairs = self.sizes[rows] * other.sizes[columns]
-        owners = np.repeat(np.arange(len(rows)), n_pairs)  # of each pair of members
+        owners = np.repeat(np.arange(len(rows)), n_pairs)
         our_sets = rows[owners]
         their_sets = columns[owners]
         ranks = np.arange(len(owners)) - starts_of(n_pairs)[owners]
         down, across = np.divmod(ranks, other.sizes[their_sets])
         ours = self.members[self.starts[our_sets] + down]
         theirs = other.members[other.starts[their_sets] + across]
-        terms = self.base_paired(ours, other, theirs) * self.weights[our_sets] * other.weights[their_sets]
-        return np.bincount(owners, terms, len(rows)).astype(float)
+        return _MemberPairs(owners, ours, theirs, self.weights[our_sets] * other.weights[their_sets])
 
     def terms(self) -> list[Term]:
         return remixed(self.base.terms(), self.membership(np.repeat(self.weights, self.sizes)))
