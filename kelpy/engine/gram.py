@@ -104,14 +104,20 @@ def fill_array(
 
 def paired_values(rows: Encoding, columns: Encoding) -> Vector:
     """K(rows[k], columns[k]) for each k, all finite."""
+    return require_finite(unchecked_paired_values(rows, columns), "kernel value")
+
+
+def unchecked_paired_values(rows: Encoding, columns: Encoding) -> Vector:
+    """As `paired_values`, but a value that overflows is infinite or NaN."""
 
     def evaluate(part: slice) -> Vector:
         positions = span(part.start, part.stop)
         return rows.paired(positions, columns, positions)
 
+    if len(rows) == 1:
+        return evaluate(slice(0, 1))
     parts = parallel_map(evaluate, cut(np.maximum(rows.loads, columns.loads), PAIRED_LOAD))
-    values = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
-    return require_finite(values, "kernel value")
+    return np.concatenate([np.empty(0), *parts])
 
 
 def require_finite(values: NDArray[np.float64], what: str) -> NDArray[np.float64]:

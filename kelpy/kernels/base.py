@@ -14,12 +14,13 @@ from numpy.typing import DTypeLike, NDArray
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy._parameters import Domain, SpecForm
 from kelpy._types import Matrix, PathLike, SampleCollection, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding, encode_both
 from kelpy.engine.gram import checked_dtype, fill_array, paired_values, result_array
 from kelpy.engine.index import Index
 from kelpy.engine.threads import job
 from kelpy.kernels.display import kernel_html
-from kelpy.kernels.explanation import Explanation
+from kelpy.kernels.explanation import Explanation, combined
 from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
@@ -370,6 +371,10 @@ class Kernel(Parameterized, Generic[Codebook]):
             f"{type(self).__name__} cannot explain its values; the tree, graph and linear kernels can, "
             "normalized or summed too"
         )
+
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        """As `_explain`, times 2 ** exponent. A kernel whose contributions can leave float64 overrides it."""
+        return combined([self._explain(x, y)], Wide([1], exponent).floats().tolist())
 
     def _fit_latent(self, samples: Samples, again: bool) -> None:
         """Fit the latent kernels in this one, innermost first, on the samples that reach them.

@@ -10,6 +10,7 @@ import numpy as np
 
 from kelpy._errors import InvalidTypeError
 from kelpy._types import Vector
+from kelpy._wide import Wide
 from kelpy.structures.flat.ranges import owner_of, starts_of
 from kelpy.structures.tree import Tree
 
@@ -192,9 +193,13 @@ def combined(parts: Sequence[Explanation], weights: Sequence[float]) -> Explanat
     return Explanation(values, describe, trees, node_weights, regroup)
 
 
-def by_shared_features(ours: Any, theirs: Any, name: Callable[[int], str]) -> Explanation:
-    """The explanation of a dot product. Each side is a matrix of one row."""
+def by_shared_features(ours: Any, theirs: Any, name: Callable[[int], str], exponent: int = 0) -> Explanation:
+    """The explanation of a dot product, times 2 ** exponent. Each side is a matrix of one row."""
     from scipy import sparse
 
-    products = sparse.csr_matrix(ours).multiply(sparse.csr_matrix(theirs)).sorted_indices()
-    return Explanation(products.data, lambda k: (name(int(products.indices[k])), None))
+    ours = sparse.csr_matrix(ours)
+    theirs = sparse.csr_matrix(theirs)
+    shared, our_places, their_places = np.intersect1d(ours.indices, theirs.indices, return_indices=True)
+    products = (Wide(ours.data[our_places]) * Wide(theirs.data[their_places])).floats(-exponent)
+    kept = np.flatnonzero(products)
+    return Explanation(products[kept], lambda k: (name(int(shared[kept[k]])), None))

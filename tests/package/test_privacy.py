@@ -10,6 +10,7 @@ HOOKS = {
     "_checked",
     "_encode",
     "_explain",
+    "_explain_scaled",
     "_fit_latent",
     "_identity",
     "_profile",

@@ -6,26 +6,22 @@ import copy
 from abc import abstractmethod
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from kelpy._types import Indices, Matrix, Vector
 from kelpy.engine.encoding import Encoding, Sides
-from kelpy.engine.gram import paired_values
 
 
 class _Block(NamedTuple):
     base: Any
-    norms: Vector
+    encoding: Any
+    columns: Indices
 
 
 class Composition(Encoding[Any]):
     """It has its base's codebook. A sample's *norm* is its base value with itself."""
 
-    needs_norms = True
-
     def __init__(self, base: Encoding[Any]) -> None:
         self.base = base
-        self.norms = paired_values(base, base) if self.needs_norms else np.zeros(len(base))
+        self._filler = base  # or its shortcut, which is right only in the tiles of one call
         self.codebook = base.codebook
         self.loads = base.loads
         self.temporaries = max(1, base.temporaries)
@@ -33,20 +29,19 @@ class Composition(Encoding[Any]):
         self.most_tile_load = base.most_tile_load
 
     @abstractmethod
-    def transform(self, values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
-        """Change base values in place. They are a tile, or paired values with two norms each."""
+    def transform(self, values: Matrix, rows: Indices, other: Self, columns: Indices) -> None:
+        """Change base values in place. They are a tile, or a vector of paired values."""
 
     def prepare(self, columns: Indices) -> _Block:
-        return _Block(self.base.prepare(columns), self.norms[columns])
+        return _Block(self._filler.prepare(columns), self, columns)
 
     def fill(self, rows: Indices, block: _Block, out: Matrix) -> None:
-        self.base.fill(rows, block.base, out)
-        self.transform(out, self.norms[rows], block.norms)
+        self._filler.fill(rows, block.base, out)
+        self.transform(out, rows, block.encoding, block.columns)
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
-        are_norms = self.needs_norms and other is self and np.array_equal(rows, columns)
-        values = self.norms[rows] if are_norms else self.base.paired(rows, other.base, columns)
-        self.transform(values, self.norms[rows], other.norms[columns])
+        values = self.base.paired(rows, other.base, columns)
+        self.transform(values, rows, other, columns)
         return values
 
     def shortcut(self, columns: Self) -> Sides | None:
@@ -57,7 +52,17 @@ class Composition(Encoding[Any]):
 
     def _over(self, base: Encoding[Any]) -> Self:
         twin = copy.copy(self)
-        twin.base = base
+        twin._filler = base
         twin.loads = base.loads
         twin.most_tile_load = base.most_tile_load
         return twin
+
+
+def samples_at(places: tuple[Indices, ...], rows: Indices, columns: Indices) -> tuple[Indices, Indices]:
+    """The row and the column of each place that `nonzero` found in a tile, or among paired values."""
+    return rows[places[0]], columns[places[-1]]
+
+
+def along_rows(numbers: Vector, values: Matrix) -> Matrix:
+    """One number for each row, in the shape that spreads it over a tile or over paired values."""
+    return numbers[:, None] if values.ndim == 2 else numbers

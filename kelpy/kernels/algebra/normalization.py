@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kelpy._core.matrix import tiles
 from kelpy._parameters import parameter
-from kelpy._types import Matrix, Samples, Vector
-from kelpy.engine.encoding import Encoding, Term
-from kelpy.engine.features import rescaled
-from kelpy.kernels.algebra.composition import Composition
+from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
+from kelpy.engine.affordable import Affordable
+from kelpy.engine.encoding import Encoding, Features, Term, span
+from kelpy.engine.features import features_cost, rescaled
+from kelpy.engine.selection import Selection
+from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
+from kelpy.kernels.algebra.scales import MOST_PLAIN_EXPONENT, Scales
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.explanation import Explanation, combined
+from kelpy.kernels.explicit.remainder import factoring_cost
+from kelpy.kernels.explicit.rescue import EncodeSome, RescuedSpace
 from kelpy.kernels.parameters import registered
+from kelpy.structures.collection import take
 
 ROUNDING_OF_ONE = 1e-15
 
@@ -25,7 +33,8 @@ class NormalizationKernel(Kernel[Any]):
 
     ``K(x, y) = base(x, y) / sqrt(base(x, x) base(y, y))``
 
-    It is 0 unless both of those are positive. ``kernel.normalized()`` makes one.
+    It is 0 unless both of those are positive. It is right even where they are too large or too small for
+    float64. ``kernel.normalized()`` makes one.
 
     Parameters
     ----------
@@ -41,27 +50,94 @@ class NormalizationKernel(Kernel[Any]):
 
     base: Kernel[Any] = parameter(KERNEL, kw_only=False, key="baseKernel")
 
-    def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]:
-        return _Normalized(self.base._encode(samples, codebook))
+    def _encode(self, samples: Samples, codebook: _Codebook | None) -> Encoding[Any]:
+        base = self.base._encode(samples, None if codebook is None else codebook.base)
+        scales = Scales(base)
+        needs_rescue = len(scales.lost) > 0 if codebook is None else codebook.needs_rescue
+        if not needs_rescue:
+            return _Normalized(base, scales)
+        return _Rescued(base, scales, lambda positions, known: self._encode(take(samples, positions), known))
 
     def _explain(self, x: object, y: object) -> Explanation:
-        ours, theirs = _inverse_roots(self.base.diag([x, y]))
-        return combined([self.base._explain(x, y)], [ours * theirs])
+        factors = Scales(self.base._encode([x, y], None)).wide_factors
+        factor = factors[span(0, 1)] * factors[span(1, 2)]
+        exponent = int(factor.exponents[0])
+        if abs(exponent) < MOST_PLAIN_EXPONENT or not factor.fractions[0]:
+            return combined([self.base._explain(x, y)], factor.floats().tolist())
+        return combined([self.base._explain_scaled(x, y, exponent)], factor.fractions.tolist())
+
+
+class _Codebook(NamedTuple):
+    base: Any
+    needs_rescue: bool  # whether a column's norm is beyond float64
 
 
 class _Normalized(Composition):
-    def transform(self, values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
+    def __init__(self, base: Encoding[Any], scales: Scales) -> None:
+        super().__init__(base)
+        self.codebook = _Codebook(base.codebook, needs_rescue=False)
+        self.scales = scales
+
+    def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
+        if other is self and np.array_equal(rows, columns):
+            return self.scales.is_positive[rows].astype(float)
+        return super().paired(rows, other, columns)
+
+    def transform(self, values: Matrix, rows: Indices, other: Self, columns: Indices) -> None:
+        ours = self.scales
+        theirs = other.scales
+        places = None
+        if ours.has_extremes(rows) or theirs.has_extremes(columns):
+            is_extreme = along_rows(ours.is_extreme[rows], values) | theirs.is_extreme[columns]
+            places = np.nonzero(is_extreme | ~np.isfinite(values))
+            rescued = self._with_exponents(values[places], other, *samples_at(places, rows, columns))
         # The two roots are taken apart, since the product of two norms may overflow.
         if values.ndim == 2:
-            tiles.scale(values, _inverse_roots(row_norms), _inverse_roots(column_norms))
+            tiles.scale(values, ours.factors[rows], theirs.factors[columns])
         else:
-            values *= _inverse_roots(row_norms)
-            values *= _inverse_roots(column_norms)
-            values[abs(values - 1) < ROUNDING_OF_ONE] = 1  # so that `diag` is 1; a tile is spared this pass
+            values *= ours.factors[rows]
+            values *= theirs.factors[columns]
+        if places is not None:
+            values[places] = rescued
+        if values.ndim == 1:
+            values[abs(values - 1) < ROUNDING_OF_ONE] = 1  # for equal samples; a tile is spared this pass
+
+    def _with_exponents(self, plain: Vector, other: Self, rows: Indices, columns: Indices) -> Vector:
+        """The normalized values of these pairs, whose `plain` base values may have left float64."""
+        factors = self.scales.wide_factors[rows] * other.scales.wide_factors[columns]
+        is_tiny = self.scales.is_tiny[rows] | other.scales.is_tiny[columns]
+        is_lost = is_tiny | ~np.isfinite(plain)
+        is_itself = (rows == columns) & (other is self)
+        values = Wide(np.where(is_lost, 0, plain))
+        again = np.flatnonzero(is_lost & ~is_itself & (factors.fractions != 0))
+        if len(again):
+            values[again] = self.base.wide(rows[again], other.base, columns[again])
+        return np.where(is_itself, factors.fractions != 0, (values * factors).floats())
 
     def terms(self) -> list[Term]:
-        return rescaled(self.base.terms(), _inverse_roots(self.norms))
+        return rescaled(self.base.terms(), self.scales.factors)
 
 
-def _inverse_roots(norms: Vector) -> Vector:
-    return np.where(norms > 0, norms, np.inf) ** -0.5
+class _Rescued(_Normalized):
+    """Where a column's norm is beyond float64, its base features are too. So this has features of its own."""
+
+    def __init__(self, base: Encoding[Any], scales: Scales, encode_some: EncodeSome) -> None:
+        super().__init__(base, scales)
+        self.codebook = _Codebook(base.codebook, needs_rescue=True)
+        self.encode_some = encode_some
+        self.space: Affordable[RescuedSpace] = Affordable()
+
+    @functools.cached_property
+    def feature_cost(self) -> float:  # type: ignore[override]
+        lost = Selection(self, self.scales.lost)
+        return features_cost(self.base, self.base) + factoring_cost(lost, lost)
+
+    def terms(self) -> list[Term]:
+        return [Term(self)]
+
+    def features(self, columns: Self, budget: float) -> Features | None:
+        find = functools.partial(RescuedSpace.find, columns, columns.scales.lost, columns.encode_some)
+        space = columns.space.within(budget, find)
+        if space is None:
+            return None
+        return space.training if columns is self else space.features(self, self.encode_some, budget)

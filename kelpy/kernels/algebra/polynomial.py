@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from kelpy._errors import InvalidValueError
 from kelpy._parameters import NON_NEGATIVE, POSITIVE, Interval, parameter
-from kelpy._types import Matrix, Samples, Vector
+from kelpy._types import Indices, Matrix, Samples
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding, Term
 from kelpy.engine.features import rescaled
 from kelpy.kernels.algebra.composition import Composition
@@ -53,8 +54,6 @@ class PolynomialKernel(Kernel[Any]):
 
 
 class _Polynomial(Composition):
-    needs_norms = False
-
     def __init__(self, base: Encoding[Any], degree: float, a: float, b: float) -> None:
         super().__init__(base)
         self.degree = degree
@@ -63,14 +62,22 @@ class _Polynomial(Composition):
         if degree == 1 and b < 0:
             self.why_no_features = "it adds a negative number, which no real features give"
 
-    def transform(self, values: Matrix, row_norms: Vector, column_norms: Vector) -> None:
+    def transform(self, values: Matrix, rows: Indices, other: Self, columns: Indices) -> None:
         values *= self.a
         values += self.b
+        self._require_real_powers(values)
+        values **= self.degree
+
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        values = self.base.wide(rows, other.base, columns) * Wide(self.a) + Wide(self.b)
+        self._require_real_powers(values.fractions)
+        return values.power(self.degree)
+
+    def _require_real_powers(self, values: Matrix) -> None:
         if not self.degree.is_integer() and (values < 0).any():
             raise InvalidValueError(
                 f"degree must be a whole number where a K + b is negative, not {self.degree}"
             )
-        values **= self.degree
 
     def terms(self) -> list[Term]:
         if self.degree != 1 or self.b < 0:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from kelpy._core.matrix import tiles
 from kelpy._errors import InvalidValueError
 from kelpy._parameters import NON_NEGATIVE, Domain, OrNone, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding, Term
 from kelpy.engine.features import rescaled
 from kelpy.kernels.algebra.combination import KERNELS, Combination, encode_each
@@ -76,6 +78,10 @@ class LinearKernelCombination(Kernel[list[Any]]):
     def _explain(self, x: object, y: object) -> Explanation:
         return combined([kernel._explain(x, y) for kernel in self.kernels], self._all_weights())
 
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        parts = [kernel._explain_scaled(x, y, exponent) for kernel in self.kernels]
+        return combined(parts, self._all_weights())
+
     def _spec_parameters(self) -> dict[str, Any]:
         return {"kernels": self.kernels, "weights": self._all_weights()}  # KeLP needs the weights
 
@@ -116,6 +122,10 @@ class SumEncoding(Combination):
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         values = self.each_paired(rows, other, columns)
         return functools.reduce(np.add, [self.weights[k] * values[k] for k in self.order])
+
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        both = zip(self.each_wide(rows, other, columns), self.weights, strict=True)
+        return functools.reduce(operator.add, [values * Wide(weight) for values, weight in both])
 
     def terms(self) -> list[Term]:
         terms = []

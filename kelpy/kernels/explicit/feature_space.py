@@ -11,7 +11,7 @@ import numpy as np
 
 from kelpy._errors import OVERFLOW_REMEDY, InvalidTypeError, SampleOverflow
 from kelpy.engine.encoding import Encoding, Features, Term
-from kelpy.engine.features import joined
+from kelpy.engine.features import WAY_OUT, joined
 from kelpy.engine.gram import paired_values
 from kelpy.kernels.explicit.remainder import Remainder, factoring_cost
 from kelpy.structures.flat.ranges import owner_of
@@ -83,7 +83,8 @@ class _PartSpace:
             values = self._factor.values_of(queries)
             return Features(self._factor.features(values), self.training.name)
         found = queries.features(self._part, math.inf)
-        assert found is not None
+        if found is None:
+            raise MemoryError(f"these samples' features do not fit in memory or in float64: {WAY_OUT}")
         return found
 
 

@@ -89,9 +89,7 @@ def test_normalization_works_beyond_the_range_of_a_product_and_of_float32():
         kernel.gram(trees, dtype=np.float32)
 
 
-@pytest.mark.parametrize(
-    "wrap", [lambda k: k, kelpy.NormalizationKernel, kelpy.RbfKernel, lambda k: k + k, lambda k: k**2]
-)
+@pytest.mark.parametrize("wrap", [lambda k: k, kelpy.RbfKernel, lambda k: k + k, lambda k: k**2])
 def test_an_overflow_names_the_sample_and_the_remedy(wrap):
     kernel, trees = wrap(kelpy.SubSetTreeKernel(lam=1)), ["(a b)", bushy(11)]
     for call in kernel.gram, kernel.diag:
