@@ -131,6 +131,8 @@ ENDLESS = {
     "sequence": "kelpy.SequenceKernel().value('ab' * 500_000, 'ba' * 500_000)",
     "threads": "kelpy.SequenceKernel().gram(['ab' * 500_000] * 2, ['ba' * 500_000] * 3, n_jobs=2)",
     "features": "kelpy.SubSetTreeKernel().features(['(a ' * 900_000 + 'b' + ')' * 900_000])",
+    "eigenvectors": "kelpy.LatentSemanticKernel(kelpy.RbfKernel(kelpy.LinearKernel()), n_components=3000,"
+    " method='exact').fit([[k / 3] for k in range(7000)])",
     "graph": "kelpy.ShortestPathKernel().diag([kelpy.Graph([(k, k + 1) for k in range(900_000)])] * 2)",
 }
 

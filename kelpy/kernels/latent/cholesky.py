@@ -12,7 +12,7 @@ from kelpy._types import Indices, Matrix, Vector
 from kelpy.engine.encoding import Encoding, span
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels.latent.eigenpairs import leading_eigenpairs
+from kelpy.kernels.latent.eigenpairs import column_products, leading_eigenpairs
 from kelpy.kernels.latent.projection import Basis
 
 N_CANDIDATES = 59  # the best of so many is in the top 5% with probability 0.95 (Smola and Schölkopf 2000)
@@ -132,5 +132,5 @@ class PartialCholesky:
         if not len(landmarks):
             return Basis(landmarks, np.empty((0, 0)), np.empty(0))
         factor = self.factor[: len(landmarks)]
-        values, directions = leading_eigenpairs(factor @ factor.T, k, rng)
+        values, directions = leading_eigenpairs(column_products(factor.T), k, rng)
         return Basis.with_fixed_signs(landmarks, solve_triangular(factor[:, landmarks], directions), values)

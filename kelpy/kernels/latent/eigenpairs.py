@@ -10,6 +10,9 @@ from kelpy._types import Matrix, Vector
 # LAPACK takes a matrix of up to so many rows, or of up to so many for each wanted eigenvalue.
 LARGEST_DIRECT = 3000
 ROWS_FOR_AN_EIGENVALUE = 10
+LARGEST_IN_ONE_CALL = 1500  # rows, which take LAPACK about a second, deaf to Ctrl-C
+MULTIPLICATIONS_IN_A_STEP = 1 << 33  # likewise
+FEWEST_IN_A_STEP = 256  # rows, for BLAS to run at its full speed
 NEGLIGIBLE = 1e-11  # of the largest eigenvalue
 SPARE_LANCZOS_VECTORS = 40
 
@@ -22,14 +25,29 @@ class Eigenpairs(NamedTuple):
 def leading_eigenpairs(matrix: Matrix, k: int, rng: np.random.Generator) -> Eigenpairs:
     from scipy.linalg import eigh
 
+    from kelpy.kernels.latent.tridiagonal import leading_in_steps
+
     n = len(matrix)
     if n > max(LARGEST_DIRECT, ROWS_FOR_AN_EIGENVALUE * k):
         return by_lanczos(matrix.dot, n, max(matrix.max(), -matrix.min()), k, rng)
+    if n > LARGEST_IN_ONE_CALL:
+        return _significant(k, *leading_in_steps(matrix, k))
     if n > 2 * k:
         values, vectors = eigh(matrix, subset_by_index=(n - k, n - 1))
         if len(values) == k:  # LAPACK can return fewer, where many are equal
             return _significant(k, values, vectors)
     return _significant(k, *np.linalg.eigh(matrix))
+
+
+def column_products(matrix: Matrix) -> Matrix:
+    """matrixᵀ matrix, in steps between which Ctrl-C is heard."""
+    height, width = matrix.shape
+    step = max(FEWEST_IN_A_STEP, MULTIPLICATIONS_IN_A_STEP // max(1, width * width))
+    products = np.zeros((width, width))
+    for start in range(0, height, step):
+        strip = matrix[start : start + step]
+        products += strip.T @ strip
+    return products
 
 
 def by_lanczos(

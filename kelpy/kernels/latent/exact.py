@@ -12,7 +12,13 @@ from kelpy.engine.gram import fill_array
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut, tiles_cost
 from kelpy.kernels.explicit.feature_space import generous_budget
-from kelpy.kernels.latent.eigenpairs import SPARE_LANCZOS_VECTORS, Eigenpairs, by_lanczos, leading_eigenpairs
+from kelpy.kernels.latent.eigenpairs import (
+    SPARE_LANCZOS_VECTORS,
+    Eigenpairs,
+    by_lanczos,
+    column_products,
+    leading_eigenpairs,
+)
 from kelpy.kernels.latent.projection import Basis
 
 FEW_FEATURES = 2000  # whose covariance is cheap to decompose
@@ -53,8 +59,8 @@ def _from_features(features: Any, k: int, rng: np.random.Generator) -> Eigenpair
     if not is_dense:
         features = _used_columns(features)
     if features.shape[1] < min(n, max(2 * k, FEW_FEATURES)):
-        covariance = features.T @ features
-        values, axes = leading_eigenpairs(covariance if is_dense else covariance.toarray(), k, rng)
+        covariance = column_products(features) if is_dense else (features.T @ features).toarray()
+        values, axes = leading_eigenpairs(covariance, k, rng)
         return Eigenpairs(values, features @ axes / values**0.5)
     if 2 * k >= n or features.size >= n * n:
         return None
