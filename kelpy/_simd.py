@@ -11,7 +11,12 @@ from typing import TYPE_CHECKING
 from kelpy._core.support.cpu import has_avx2
 
 # Each module, and its folder in the core.
-MODULES = {"partial_tree": "trees", "sequence_lanes": "sequences", "subset_tree": "trees"}
+MODULES = {
+    "partial_tree": "trees",
+    "sequence_lanes": "sequences",
+    "sparse_product": "matrix",
+    "subset_tree": "trees",
+}
 SUFFIX = "_avx2" if has_avx2() and os.environ.get("KELPY_AVX2") != "0" else ""
 
 
@@ -20,6 +25,7 @@ def load(name: str, suffix: str) -> ModuleType:
 
 
 if TYPE_CHECKING:
+    from kelpy._core.matrix import sparse_product as sparse_product
     from kelpy._core.sequences import sequence_lanes as sequence_lanes
     from kelpy._core.trees import partial_tree as partial_tree
     from kelpy._core.trees import subset_tree as subset_tree

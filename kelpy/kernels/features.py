@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from kelpy import _simd
 from kelpy._core.matrix import tiles
-from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
+from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
+from kelpy._core.matrix.sparse_block import SparseBlock
 from kelpy._types import Csr, Indices, Matrix, Numbers, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding, Features, loads_of
@@ -21,10 +23,7 @@ MOST_ENTRIES = 2e6
 MOST_DENSE_PRODUCTS = 2**32  # multiplications in a whole tile
 
 ENTRY_COST = 10  # nanoseconds, to hand over one entry of a sparse matrix
-# Taking out the private features pays if they are this share of the entries, and if a table of all the
-# features, to count them in, is at most this many times the entries.
-LEAST_PRIVATE_SHARE = 1 / 16
-LARGEST_COUNTING_TABLE = 8
+LARGEST_COUNTING_TABLE = 8  # of all the features, for each entry. A larger one does not pay
 
 
 class WholeRows(NamedTuple):
@@ -83,15 +82,15 @@ class SparseEncoding(Encoding[Codebook]):
 
     def fill(self, rows: Indices, block: _SparseColumns, out: Matrix) -> None:
         if block.encoding is not self:
-            block.for_others().fill(self.whole().rows, rows, out)
+            _simd.sparse_product.fill(self.whole().rows, rows, block.for_others(), out)
             return
         shared = self.shared()
-        block.for_itself().fill(shared.rows, rows, out)
+        _simd.sparse_product.fill(shared.rows, rows, block.for_itself(), out)
         may_meet_diagonal = (
             len(rows) and rows.min() <= block.columns.max() and block.columns.min() <= rows.max()
         )
         if may_meet_diagonal:
-            down, across = np.nonzero(rows[:, None] == block.columns)
+            down, across = _meetings(rows, block.columns)
             out[down, across] += shared.private[rows[down]]
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
@@ -123,6 +122,15 @@ class _SparseColumns(NamedTuple):
     for_others: Once[SparseBlock]
 
 
+def _meetings(rows: Indices, columns: Indices) -> tuple[Indices, Indices]:
+    """The cells of a tile whose row and column are one sample."""
+    if not is_consecutive(columns):
+        down, across = np.nonzero(rows[:, None] == columns)
+        return down, across
+    down = np.flatnonzero((columns[0] <= rows) & (rows <= columns[-1]))
+    return down, rows[down] - columns[0]
+
+
 def counted(starts: Indices, features: Numbers, values: Vector | None = None) -> Csr:
     """Rows in which each sample's repeats of a feature are summed or, without `values`, counted."""
     return Csr(*add_up(starts, features, values))
@@ -139,18 +147,10 @@ def as_matrix(rows: Csr, n_features: int, n_kept: int) -> Any:
 
 def without_private(rows: Csr, private: Vector) -> SharedRows:
     """Take out the features that one sample alone has, and add their squares to `private`."""
-    starts, features, values = rows
-    if features.max(initial=0) > LARGEST_COUNTING_TABLE * len(features):
+    if rows.features.max(initial=0) > LARGEST_COUNTING_TABLE * len(rows.features):
         return SharedRows(SparseRows(*rows), private)
-    is_private = np.bincount(features).take(features) == 1
-    places = np.flatnonzero(is_private)
-    if len(places) < LEAST_PRIVATE_SHARE * len(features):
-        return SharedRows(SparseRows(*rows), private)
-    n_before = places.searchsorted(starts)
-    owners = np.repeat(np.arange(len(private)), np.diff(n_before))
-    squares = np.bincount(owners, values[places] ** 2, len(private))
-    kept = SparseRows(starts - n_before, features[~is_private], values[~is_private])
-    return SharedRows(kept, private + squares)
+    shared, squares = shared_rows(SparseRows(*rows))
+    return SharedRows(shared, private + squares)
 
 
 class DenseEncoding(Encoding[Codebook]):
@@ -191,9 +191,13 @@ def dense_loads(n_samples: int, n_features: int) -> Vector:
 
 def rows_of(matrix: Matrix, positions: Indices) -> Matrix:
     """matrix[positions], without a copy where they are consecutive."""
-    if len(positions) and (np.diff(positions) == 1).all():
+    if is_consecutive(positions):
         return matrix[positions[0] : positions[-1] + 1]
     return matrix[positions]
+
+
+def is_consecutive(positions: Indices) -> bool:
+    return len(positions) > 0 and bool((np.diff(positions) == 1).all())
 
 
 class _Scaled(NamedTuple):

@@ -11,8 +11,9 @@ from boundary import ANY_VALUES, Call, big, check, refusing, small, valid
 
 from kelpy._core.graphs import shortest_path, weisfeiler_lehman
 from kelpy._core.graphs.graph_rows import GraphRows
-from kelpy._core.matrix import nearest, tiles, word_space
-from kelpy._core.matrix.sparse import SparseBlock, SparseRows, add_up
+from kelpy._core.matrix import nearest, sparse_product, tiles, word_space
+from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
+from kelpy._core.matrix.sparse_block import SparseBlock
 from kelpy._core.sequences import sequence_features, sequence_lanes
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
@@ -60,7 +61,8 @@ MATRIX = [
     ),
     Call(SPARSE.paired, rows=FIRST, other=SPARSE, columns=FIRST),
     Call(SparseBlock, samples=SPARSE, columns=ANY_NUMBER_OF_SAMPLES),
-    Call(SparseBlock(SPARSE, FIRST).fill, samples=SPARSE, rows=FIRST, out=TILE),
+    Call(sparse_product.fill, samples=SPARSE, rows=FIRST, block=SparseBlock(SPARSE, FIRST), out=TILE),
+    Call(shared_rows, rows=SPARSE),
     Call(
         add_up,
         starts=STARTS,

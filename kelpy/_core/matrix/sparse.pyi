@@ -1,13 +1,9 @@
-from kelpy._types import Indices, Matrix, Numbers, Vector
+from kelpy._types import Indices, Numbers, Vector
 
 class SparseRows:
     arrays: tuple[Indices, Numbers, Vector]
     def __init__(self, starts: Indices, features: Numbers, values: Vector) -> None: ...
     def paired(self, rows: Indices, other: SparseRows, columns: Indices) -> Vector: ...
-
-class SparseBlock:
-    def __init__(self, samples: SparseRows, columns: Indices) -> None: ...
-    def fill(self, samples: SparseRows, rows: Indices, out: Matrix) -> None: ...
 
 def add_up(
     starts: Indices, features: Numbers, values: Vector | None = None
@@ -15,3 +11,4 @@ def add_up(
 def sum_rows(
     starts: Indices, picks: Numbers, first: SparseRows, second: SparseRows
 ) -> tuple[Indices, Numbers, Vector]: ...
+def shared_rows(rows: SparseRows) -> tuple[SparseRows, Vector]: ...
