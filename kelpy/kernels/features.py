@@ -18,9 +18,10 @@ from kelpy.engine.threads import Once
 from kelpy.structures.flat.ranges import items_of, lengths_of, starts_of
 
 # On one side of a tile.
-MOST_SAMPLES = 1024
+MOST_SAMPLES = 2048
 MOST_ENTRIES = 2e6
-MOST_DENSE_PRODUCTS = 2**32  # multiplications in a whole tile
+MOST_DENSE_PRODUCTS = 2**32  # multiplications in a tile with a load of 1
+MOST_TILE_LOAD = 1 / 16  # such cheap values are best stored while they are in the cache
 
 ENTRY_COST = 10  # nanoseconds, to hand over one entry of a sparse matrix
 LARGEST_COUNTING_TABLE = 8  # of all the features, for each entry. A larger one does not pay
@@ -44,6 +45,8 @@ class SparseEncoding(Encoding[Codebook]):
     Its rows come in two forms, and each is made when it is first needed: `shared` against itself, and `whole`
     against other samples.
     """
+
+    most_tile_load = MOST_TILE_LOAD
 
     def __init__(
         self,
@@ -157,6 +160,8 @@ class DenseEncoding(Encoding[Codebook]):
     """Dense rows, multiplied by BLAS."""
 
     feature_cost = 0
+    index_load = 8
+    most_tile_load = MOST_TILE_LOAD
 
     def __init__(
         self, matrix: Matrix, codebook: Codebook, name: Callable[[int], str] = "feature {}".format

@@ -112,7 +112,7 @@ class MemberEncoding(Encoding[MemberCodebook]):
         table = None
         if use_table and self.table is not None and block.encoding.base is self.codebook.members:
             table = self.table()
-        for strip in cut(self.base.loads[rows]):
+        for strip in cut(self.base.loads[rows], self.base.most_tile_load**0.5):
             if table is not None:
                 yield strip, slice(None), _part_of(table, rows[strip], block.distinct)
                 continue
