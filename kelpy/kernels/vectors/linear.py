@@ -13,6 +13,7 @@ from kelpy.engine.encoding import Encoding
 from kelpy.kernels.dot_product import DotProductKernel
 from kelpy.kernels.features import DenseEncoding, SparseEncoding
 from kelpy.kernels.parameters import registered
+from kelpy.kernels.vectors.mixed import SparseQueries
 from kelpy.structures.collection import count
 from kelpy.structures.flat.vectors import FlatVectors, Space
 
@@ -53,6 +54,10 @@ class LinearKernel(DotProductKernel[LinearCodebook | None]):
         is_dense = isinstance(vectors.rows, np.ndarray) if codebook is None else codebook.is_dense
         own = LinearCodebook(vectors.space, is_dense)
         fixed = own if count(samples) else None  # an empty side leaves the other free
-        if is_dense:
-            return DenseEncoding(vectors.dense(), fixed, own.name)
-        return SparseEncoding.of(vectors.sparse(), vectors.width, fixed, own.name)
+        if not is_dense:
+            return SparseEncoding.of(vectors.sparse(), vectors.width, fixed, own.name)
+        if isinstance(vectors.rows, np.ndarray):
+            return DenseEncoding(vectors.rows, fixed, own.name)
+        if not count(samples):
+            return DenseEncoding(np.empty((0, vectors.width)), fixed, own.name)
+        return SparseQueries.of(vectors.rows, vectors.width, fixed, own.name)

@@ -16,7 +16,7 @@ from kelpy._memory import require_memory
 from kelpy._types import Csr, Matrix, Samples
 from kelpy.structures.collection import as_numbers, count
 from kelpy.structures.examples import Structure, is_named_vector, select
-from kelpy.structures.flat.ranges import lengths_of, owner_of, stack_rows, starts_of
+from kelpy.structures.flat.ranges import owner_of, stack_rows, starts_of
 
 REAL_KINDS = "biuf"  # of NumPy's dtypes
 
@@ -59,16 +59,6 @@ class FlatVectors(NamedTuple):
     @property
     def width(self) -> int:
         return self.space.width if isinstance(self.space, Positions) else len(self.space)
-
-    def dense(self) -> Matrix:
-        if isinstance(self.rows, np.ndarray):
-            return self.rows
-        lengths = lengths_of(self.rows.starts)
-        size = 8 * len(lengths) * self.width
-        require_memory(size, "comparing sparse rows with dense ones", "make both sides sparse")
-        matrix = np.zeros((len(lengths), self.width))
-        matrix[np.repeat(np.arange(len(lengths)), lengths), self.rows.features] = self.rows.values
-        return matrix
 
     def sparse(self) -> Csr:
         return _without_zeros(self.rows) if isinstance(self.rows, np.ndarray) else self.rows
