@@ -15,7 +15,7 @@ from kelpy.engine.encoding import Encoder
 from kelpy.engine.gram import fill_array, require_finite, result_array, stream
 from kelpy.engine.neighbours import Neighbours
 from kelpy.engine.threads import job
-from kelpy.structures.collection import as_samples, count
+from kelpy.structures.collection import apart_from, as_samples, count
 
 
 class Index:
@@ -94,7 +94,7 @@ class Index:
             )
         result = result_array((count(samples), len(self)), dtype, out)
         with job(n_jobs):
-            rows = self._columns.encode(samples)
+            rows = self._columns.encode(apart_from(result, samples))
             return fill_array(rows, self._columns.encoding, result, progress, self._columns.blocks_for(rows))
 
     def nearest(

@@ -25,7 +25,7 @@ from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
 from kelpy.storage.fingerprint import fingerprint_when_needed
-from kelpy.structures.collection import as_list, as_samples, count
+from kelpy.structures.collection import apart_from, as_list, as_samples, count
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -106,6 +106,8 @@ class Kernel(Parameterized, Generic[Codebook]):
             if isinstance(out, str | os.PathLike):
                 return self._gram_file(rows, columns, shape, checked_dtype(dtype), out, progress)
             result = result_array(shape, dtype, out)
+            rows = apart_from(result, rows)
+            columns = None if columns is None else apart_from(result, columns)
             return fill_array(*encode_both(self, rows, columns), result, progress)
 
     def _gram_file(
@@ -259,7 +261,8 @@ class Kernel(Parameterized, Generic[Codebook]):
         """
         samples = as_samples(X)
         with job(n_jobs):
-            return FeatureSpace(self._checked()._encode(samples, None)).training.matrix
+            # Dense vectors are their own features, and the result must not be the caller's array.
+            return FeatureSpace(self._checked()._encode(samples.copy(), None)).training.matrix
 
     def operator(self, X: SampleCollection, *, n_jobs: int | None = None) -> LinearOperator:
         """Return the Gram matrix as a SciPy operator, for solvers such as ``cg`` and ``eigsh``.

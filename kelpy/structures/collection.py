@@ -143,3 +143,10 @@ def as_list(samples: Samples) -> list[Any]:
     if hasattr(samples, "tocsr"):
         return [samples[[row]] for row in range(count(samples))]
     return list(samples)
+
+
+def apart_from(result: Any, samples: Samples) -> Samples:
+    """The samples, copied if writing to the array `result` could change them."""
+    if isinstance(samples, np.ndarray) and np.may_share_memory(result, samples):
+        return samples.copy()
+    return samples

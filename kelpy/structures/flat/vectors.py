@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from kelpy._core.matrix import tiles
 from kelpy._core.matrix.sparse import add_up
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
@@ -33,7 +34,7 @@ Space: TypeAlias = Positions | Vocabulary
 
 
 class FlatVectors(NamedTuple):
-    """Checked vectors, in arrays of their own."""
+    """Checked vectors. Dense ones may be the user's own array, so whoever keeps them must first copy it."""
 
     rows: Matrix | Csr
     space: Space
@@ -47,8 +48,7 @@ class FlatVectors(NamedTuple):
             wanted = VECTOR if representation is None else _VECTOR_OR_NUMBER
             vectors = _from_list(select(samples, representation, wanted), known)
         elif isinstance(samples, np.ndarray):
-            require_memory(8 * samples.size, "a float64 copy of the vectors", "pass fewer at a time")
-            vectors = cls(np.array(samples, np.float64, order="C"), _positions_of(samples))
+            vectors = cls(_plain_matrix(samples), _positions_of(samples))
         else:
             vectors = cls(csr_rows(samples), _positions_of(samples))
         if known is not None:
@@ -77,6 +77,12 @@ def csr_rows(matrix: Any) -> Csr:
         raise InvalidValueError("the sparse matrix has a column index outside its shape")
     values = np.ascontiguousarray(matrix.data[: starts[-1]], np.float64)
     return Csr(*add_up(starts, np.ascontiguousarray(features, np.int32), values))
+
+
+def _plain_matrix(samples: Matrix) -> Matrix:
+    if samples.dtype != np.float64 or not samples.flags.c_contiguous:
+        require_memory(8 * samples.size, "a float64 copy of the vectors", "pass fewer at a time")
+    return np.require(samples, np.float64, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
 
 
 def _without_zeros(matrix: Matrix) -> Csr:
@@ -122,10 +128,8 @@ def _described(space: Space) -> str:
 
 
 def _require_finite(rows: Matrix | Csr) -> None:
-    is_finite = np.isfinite(rows if isinstance(rows, np.ndarray) else rows.values)
-    if not is_finite.all():
-        at = int(is_finite.argmin())
-        position = at // rows.shape[1] if isinstance(rows, np.ndarray) else owner_of(rows.starts, at)
+    if unfit := tiles.first_unfit(rows if isinstance(rows, np.ndarray) else rows.values[None], False):
+        position = unfit[0] if isinstance(rows, np.ndarray) else owner_of(rows.starts, unfit[1])
         raise SampleError(position, "a feature is NaN or infinite, or its cell is empty")
 
 
