@@ -72,11 +72,11 @@ class SparseEncoding(Encoding[Codebook]):
         shared = Once(lambda: without_private(rows, np.zeros(len(sizes))))
         return cls(codebook, sizes, whole, shared, name)
 
-    @staticmethod
-    def of_matrix(matrix: Any) -> SparseEncoding[None]:
+    @classmethod
+    def of_matrix(cls: type[SparseEncoding[Any]], matrix: Any) -> SparseEncoding[None]:
         """From a CSR matrix of features, for their products alone."""
         rows = Csr(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
-        return SparseEncoding.of(rows, matrix.shape[1], None, str)
+        return cls.of(rows, matrix.shape[1], None, str)
 
     def prepare(self, columns: Indices) -> _SparseColumns:
         for_itself = Once(lambda: SparseBlock(self.shared().rows, columns))
@@ -202,7 +202,8 @@ def rows_of(matrix: Matrix, positions: Indices) -> Matrix:
 
 
 def is_consecutive(positions: Indices) -> bool:
-    return len(positions) > 0 and bool((np.diff(positions) == 1).all())
+    spans_its_length = len(positions) > 0 and positions[-1] - positions[0] == len(positions) - 1
+    return bool(spans_its_length and (positions[1:] > positions[:-1]).all())
 
 
 class _Scaled(NamedTuple):

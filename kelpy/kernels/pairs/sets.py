@@ -11,10 +11,11 @@ from kelpy._errors import InputError, InvalidTypeError
 from kelpy._parameters import FLAG, NAME, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy._wide import Wide
-from kelpy.engine.encoding import Term, span
+from kelpy.engine.encoding import Sides, Term, span
 from kelpy.engine.features import remixed
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import KERNEL, Kernel
+from kelpy.kernels.explicit.shortcut import through_features
 from kelpy.kernels.pairs.members import MemberBlock, MemberCodebook, MemberEncoding, MemberKernel
 from kelpy.kernels.parameters import registered
 from kelpy.structures.collection import as_list, as_samples
@@ -153,6 +154,9 @@ class _Sets(MemberEncoding):
         ours = self.members[self.starts[our_sets] + down]
         theirs = other.members[other.starts[their_sets] + across]
         return _MemberPairs(owners, ours, theirs, self.weights[our_sets] * other.weights[their_sets])
+
+    def shortcut(self, columns: Self) -> Sides | None:
+        return through_features(self, columns)
 
     def terms(self) -> list[Term]:
         return remixed(self.base.terms(), self.membership(np.repeat(self.weights, self.sizes)))

@@ -33,7 +33,7 @@ class SparseQueries(SparseEncoding[Codebook]):
         starts, features, values = self.whole().rows.arrays
         entries = items_of(starts, rows)
         used, places = np.unique(features[entries], return_inverse=True)
-        narrow = Csr(starts_of(lengths_of(starts)[rows]), places, values[entries])
+        narrow = Csr(starts_of(lengths_of(starts)[rows]), places.astype(np.int32), values[entries])
         matrix = as_matrix(narrow, len(used), len(used))
         if BLAS_SPEEDUP * len(entries) > len(rows) * len(used):
             np.matmul(matrix.toarray(), block.take(used, axis=1).T, out=out)
