@@ -1,4 +1,4 @@
-"""Time and memory."""
+"""Time, memory, and a check of what was computed."""
 
 import ctypes
 import math
@@ -7,6 +7,10 @@ import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+import numpy as np
+
+N_CHECKED_CELLS = 200
 
 
 def timed(function):
@@ -66,3 +70,14 @@ def _measure(function, arguments):
 
 def process_peak():
     return f"{_megabytes('VmHWM'):,.0f} MB" if Path("/proc/self").exists() else "not measured"
+
+
+def assert_has_single_values(gram, kernel, X, Y=None):
+    """Check cells all over the matrix against `paired`, which uses no tiles."""
+    Y = X if Y is None else Y
+    rng = np.random.default_rng(0)
+    rows = rng.integers(len(X), size=N_CHECKED_CELLS)
+    columns = rng.integers(len(Y), size=N_CHECKED_CELLS)
+    expected = kernel.paired([X[k] for k in rows], [Y[k] for k in columns])
+    assert expected.any()
+    np.testing.assert_allclose(gram[rows, columns], expected, rtol=1e-6)

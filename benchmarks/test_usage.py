@@ -7,27 +7,14 @@ import sys
 import numpy as np
 import pytest
 import workloads
-from measuring import format_seconds, median_seconds, peak_memory, timed, triangle
+from measuring import assert_has_single_values, format_seconds, median_seconds, peak_memory, timed, triangle
 
 import kelpy
 from kelpy import PartialTreeKernel, SubSetTreeKernel
 
-N_CHECKED_CELLS = 200
-
 
 def smoothed(similarity):
     return kelpy.SmoothedPartialTreeKernel(similarity=similarity)
-
-
-def assert_has_single_values(gram, kernel, X, Y=None):
-    """Check cells all over the matrix against `paired`, which uses no tiles."""
-    Y = X if Y is None else Y
-    rng = np.random.default_rng(0)
-    rows = rng.integers(len(X), size=N_CHECKED_CELLS)
-    columns = rng.integers(len(Y), size=N_CHECKED_CELLS)
-    expected = kernel.paired([X[k] for k in rows], [Y[k] for k in columns])
-    assert expected.any()
-    np.testing.assert_allclose(gram[rows, columns], expected, rtol=1e-6)
 
 
 # A kernel, X and perhaps Y.
