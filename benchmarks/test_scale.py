@@ -4,7 +4,7 @@ import statistics
 
 import numpy as np
 import pytest
-from measuring import format_seconds, in_new_process, process_peak, timed, triangle
+from measuring import assert_has_single_values, format_seconds, in_new_process, process_peak, timed, triangle
 from workloads import distinct_mixes, mix_graphs, mix_sequences, mix_trees
 
 import kelpy
@@ -19,12 +19,16 @@ def trees(data):
 
 
 def find_neighbours(trees):
-    positions, _ = KERNEL.index(trees).nearest(trees, 10)
+    positions, values = KERNEL.index(trees).nearest(trees, 10)
+    some = range(0, len(trees), 1000)
+    expected = KERNEL.paired([trees[k] for k in some], [trees[positions[k, -1]] for k in some])
+    np.testing.assert_allclose(values[some, -1], expected, rtol=1e-9)
     return f"{np.mean(positions[:, 0] == range(len(trees))):.1%} find themselves first"
 
 
 def fit_latent(trees):
     latent = kelpy.LatentSemanticKernel(KERNEL, n_landmarks=1000, random_state=0).fit(trees)
+    assert 0 < latent.kept_share_ <= 1
     return f"{len(latent.landmarks_):,} landmarks"
 
 
@@ -42,7 +46,7 @@ GROWING = {
 
 
 def fill_matrix(kernel, samples):
-    return kernel.gram(samples, dtype=np.float32).shape
+    assert_has_single_values(kernel.gram(samples, dtype=np.float32), kernel, samples)
 
 
 @pytest.mark.parametrize("case", GROWING)
