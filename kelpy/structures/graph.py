@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from kelpy import _checks
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._types import Indices, Numbers, Vector
+from kelpy.structures.flat.arcs import Arcs
 from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule, SparseMatrix
 from kelpy.structures.graph_arguments import (
     PARALLEL,
@@ -25,6 +26,8 @@ from kelpy.structures.graph_arguments import (
     joined_parallel_labels,
     warn_of_unread_attributes,
 )
+
+_State = tuple[dict[str, Any] | None, dict[str, Any]]
 
 
 class Graph:
@@ -59,12 +62,9 @@ class Graph:
     [[0, 1], [1, 2]]
     """
 
-    __slots__ = ("_arc_labels", "_degrees", "_directed", "_labels", "_targets", "_weights")
+    __slots__ = ("_arcs", "_directed", "_labels")
     _labels: tuple[str, ...]
-    _degrees: Numbers  # out-degrees; an undirected edge is two arcs
-    _targets: Numbers  # of each node's arcs in turn
-    _arc_labels: tuple[str, ...] | None
-    _weights: Vector | None
+    _arcs: Arcs
     _directed: bool
 
     def __init__(
@@ -90,40 +90,13 @@ class Graph:
             warnings.warn(f"only the keys of a dict of edges are read: {remedy}", stacklevel=2)
         self._directed = _checks.flag("directed", directed)
         self._labels = checked_node_labels(node_labels, n_nodes, ends)
-        self._set_arcs(
+        self._arcs = Arcs.of_edges(
             ends,
+            len(self._labels),
+            self._directed,
             None if edge_labels is None else checked_edge_labels(edge_labels, ends),
             None if weights is None else checked_weights(weights, ends),
         )
-
-    def _set_arcs(self, ends: Indices, labels: NDArray[np.object_] | None, weights: Vector | None) -> None:
-        """Sort the edges' arcs by source and then by target, and merge the repeats."""
-        arcs = ends if self._directed else np.concatenate([ends, ends[:, ::-1]])
-        radix = max(1, self.n_nodes)
-        codes = arcs[:, 0] * radix + arcs[:, 1]
-        order = np.argsort(codes, kind="stable")
-        codes = codes[order]
-        edge_of_arc = order % max(1, len(ends))
-        is_new = np.ones(len(codes), bool)
-        is_new[1:] = codes[1:] != codes[:-1]
-
-        sources, targets = np.divmod(codes[is_new], radix)
-        self._degrees = np.bincount(sources, minlength=self.n_nodes).astype(np.int32)
-        self._targets = targets.astype(np.int32)
-        self._arc_labels = None
-        if labels is not None:
-            labels = labels[edge_of_arc]
-            clashes_with_next = ~is_new[1:] & (labels[1:] != labels[:-1])
-            if clashes_with_next.any():
-                arc = clashes_with_next.argmax()
-                edge = divmod(int(codes[arc]), radix)
-                raise InvalidValueError(
-                    f"edge {edge} has two labels, {labels[arc]!r} and {labels[arc + 1]!r}"
-                )
-            self._arc_labels = tuple(labels[is_new])
-        self._weights = None
-        if weights is not None and (weights != 1).any():
-            self._weights = np.minimum.reduceat(weights[edge_of_arc], np.flatnonzero(is_new))
 
     @classmethod
     def from_adjacency(
@@ -209,19 +182,23 @@ class Graph:
         ('H', 'O', 'H')
         """
         places = {node: place for place, node in enumerate(graph.nodes)}
-        edges = list(graph.edges(data=True))
+        edges = list(iter(graph.edges(data=True)))  # a view would walk the graph once more, for its length
         node_attributes = [attributes for _, attributes in graph.nodes(data=True)]
         edge_attributes = [attributes for _, _, attributes in edges]
-        ends = [(places[start], places[end]) for start, end, _ in edges]
+        starts = [places[start] for start, _, _ in edges]
+        stops = [places[stop] for _, stop, _ in edges]
+        ends = np.array([starts, stops], np.int64).T
         node_labels = attribute_values(node_attributes, node_label, "node", UNLABELLED)
         if node_labels is None and node_label is not None:
             warn_of_unread_attributes(node_attributes, "node")
         edge_labels = attribute_values(edge_attributes, edge_label, "edge", UNLABELLED)
+        if edge_labels and len(set(zip(starts, stops, strict=True))) < len(edges):
+            edge_labels = list(joined_parallel_labels(ends, edge_labels, graph.is_directed()))
         return cls(
             ends,
             node_labels,
             n_nodes=len(places),
-            edge_labels=edge_labels and joined_parallel_labels(ends, edge_labels, graph.is_directed()),
+            edge_labels=edge_labels,
             weights=attribute_values(edge_attributes, weight, "edge", 1.0),
             directed=graph.is_directed(),
         )
@@ -279,36 +256,58 @@ class Graph:
     def edges(self) -> Indices:
         """The (n_edges, 2) ends of the edges, sorted. `edge_labels` and `weights` follow this order."""
         arcs = self._edge_arcs()
-        return np.column_stack([self._sources()[arcs], self._targets[arcs]])
+        return np.column_stack([self._sources()[arcs], self._arcs.target_array()[arcs]])
 
     @property
     def edge_labels(self) -> tuple[str, ...] | None:
         """Each edge's label as text, or None if the graph was given none."""
-        if self._arc_labels is None:
-            return None
-        return tuple(self._arc_labels[arc] for arc in self._edge_arcs())
+        labels = self._arcs.labels
+        return None if labels is None else tuple([labels[arc] for arc in self._edge_arcs().tolist()])
 
     @property
     def weights(self) -> Vector | None:
         """Each edge's weight, or None if they are all 1."""
-        if self._weights is None:
-            return None
-        return self._weights[self._edge_arcs()]
+        weights = self._arcs.weight_array()
+        return None if weights is None else weights[self._edge_arcs()]
 
     def _sources(self) -> Indices:
         """The node that each arc leaves."""
-        return np.repeat(np.arange(self.n_nodes, dtype=np.int64), self._degrees)
+        return np.repeat(np.arange(self.n_nodes, dtype=np.int64), self._arcs.degree_array())
 
     def _edge_arcs(self) -> Indices:
         """One arc for each edge."""
+        targets = self._arcs.target_array()
         if self._directed:
-            return np.arange(len(self._targets))
-        return np.flatnonzero(self._sources() <= self._targets)
+            return np.arange(len(targets))
+        return np.flatnonzero(self._sources() <= targets)
 
     def _content(self) -> tuple[object, ...]:
-        weights = None if self._weights is None else self._weights.tobytes()
-        arcs = self._degrees.tobytes(), self._targets.tobytes(), self._arc_labels, weights
-        return self._labels, self._directed, arcs
+        return self._labels, self._directed, self._arcs
+
+    def __getstate__(self) -> _State:
+        """It is what release 1 stored, whose arrays say their own byte order."""
+        attributes, slots = cast(_State, super().__getstate__())  # with those of a subclass
+        arcs = slots.pop("_arcs")
+        return attributes, {
+            "_arc_labels": arcs.labels,
+            "_degrees": arcs.degree_array(),
+            **slots,
+            "_targets": arcs.target_array(),
+            "_weights": arcs.weight_array(),
+        }
+
+    def __setstate__(self, state: _State) -> None:
+        attributes, slots = state
+        fields = (attributes or {}) | slots
+        weights = fields.pop("_weights")
+        self._arcs = Arcs(
+            degrees=np.asarray(fields.pop("_degrees"), np.int32).tobytes(),
+            targets=np.asarray(fields.pop("_targets"), np.int32).tobytes(),
+            labels=fields.pop("_arc_labels"),
+            weights=None if weights is None else np.asarray(weights, np.float64).tobytes(),
+        )
+        for name, value in fields.items():
+            setattr(self, name, value)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Graph):
@@ -323,7 +322,16 @@ class Graph:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} {edges}>"
 
 
-class Arcs(NamedTuple):
+def from_arcs(labels: tuple[str, ...], arcs: Arcs, directed: bool) -> Graph:
+    """A graph of parts that are known to fit together."""
+    graph = Graph.__new__(Graph)
+    graph._labels = labels
+    graph._arcs = arcs
+    graph._directed = directed
+    return graph
+
+
+class JoinedArcs(NamedTuple):
     """Some graphs' arcs, graph after graph and node after node. An undirected edge is two arcs."""
 
     degrees: Numbers  # the number of arcs that leave each node
@@ -331,19 +339,19 @@ class Arcs(NamedTuple):
     weights: Vector | None  # None if they are all 1
 
 
-def joined_arcs(graphs: Sequence[Graph]) -> Arcs:
-    empty = np.empty(0, np.int32)  # NumPy refuses to join no arrays at all
-    degrees = np.concatenate([empty, *(graph._degrees for graph in graphs)])
-    targets = np.concatenate([empty, *(graph._targets for graph in graphs)])
-    if all(graph._weights is None for graph in graphs):
-        return Arcs(degrees, targets, None)
-    weights = [np.ones(len(graph._targets)) if graph._weights is None else graph._weights for graph in graphs]
-    return Arcs(degrees, targets, np.concatenate(weights))
+def joined_arcs(graphs: Sequence[Graph]) -> JoinedArcs:
+    arcs = [graph._arcs for graph in graphs]
+    degrees = np.frombuffer(b"".join(own.degrees for own in arcs), np.int32)
+    targets = np.frombuffer(b"".join(own.targets for own in arcs), np.int32)
+    if all(own.weights is None for own in arcs):
+        return JoinedArcs(degrees, targets, None)
+    weights = [own.weights or np.ones(len(own.target_array())).tobytes() for own in arcs]
+    return JoinedArcs(degrees, targets, np.frombuffer(b"".join(weights)))
 
 
 def arc_labels_of(graph: Graph) -> tuple[str, ...]:
     """A label for each arc, in the order of `Arcs`."""
-    return graph._arc_labels or (UNLABELLED,) * len(graph._targets)
+    return graph._arcs.labels or (UNLABELLED,) * len(graph._arcs.target_array())
 
 
 def is_graph(sample: object) -> bool:
@@ -368,9 +376,9 @@ def as_graph(sample: Any) -> Graph:
 def as_graph_with_edge_labels(sample: Any) -> Graph:
     """For a kernel that reads them."""
     graph = as_graph(sample)
-    if graph._arc_labels is None and hasattr(sample, "is_directed"):
+    if graph._arcs.labels is None and hasattr(sample, "is_directed"):
         warn_of_unread_attributes((attributes for *_, attributes in sample.edges(data=True)), "edge")
-    for label in set(graph._arc_labels or ()):
+    for label in set(graph._arcs.labels or ()):
         if PARALLEL in label:
             cause = f"parallel edges have different labels, {label!r}"
             raise InvalidValueError(f"{cause}: give them one label, or pass edge_labels=False")

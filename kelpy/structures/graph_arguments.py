@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -68,9 +68,9 @@ def checked_node_labels(
     return (UNLABELLED,) * n_nodes if texts is None else texts
 
 
-def checked_edge_labels(labels: Iterable[object], ends: Indices) -> NDArray[np.object_]:
-    texts = np.array(_texts(labels), object)
-    _require_one_for_each_edge("edge_labels", texts, ends)
+def checked_edge_labels(labels: Iterable[object], ends: Indices) -> tuple[str, ...]:
+    texts = _texts(labels)
+    _require_one_for_each_edge("edge_labels", (len(texts),), ends)
     return texts
 
 
@@ -79,7 +79,7 @@ def checked_weights(weights: ArrayLike, ends: Indices) -> Vector:
         values = np.asarray(weights, np.float64)
     except (TypeError, ValueError) as error:
         raise input_error_for(error, "weights must be a list of numbers") from None
-    _require_one_for_each_edge("weights", values, ends)
+    _require_one_for_each_edge("weights", values.shape, ends)
     is_good = np.isfinite(values) & (values > 0)
     if not is_good.all():
         bad = is_good.argmin()
@@ -88,34 +88,49 @@ def checked_weights(weights: ArrayLike, ends: Indices) -> Vector:
     return values
 
 
-def _require_one_for_each_edge(name: str, values: NDArray[Any], ends: Indices) -> None:
-    if values.shape != (len(ends),):
+def _require_one_for_each_edge(name: str, shape: tuple[int, ...], ends: Indices) -> None:
+    if shape != (len(ends),):
         raise InvalidValueError(f"{name} must have one item for each of the {len(ends)} edges")
 
 
 def _texts(labels: Iterable[object]) -> tuple[str, ...]:
     if isinstance(labels, Mapping | set):
         raise InvalidTypeError(f"labels must be a list, in order, not a {type(labels).__name__}")
-    return tuple([label if type(label) is str else _text(label) for label in labels])
+    items = tuple(labels.tolist() if _is_plain_array(labels) else labels)
+    types = set(map(type, items))
+    if types <= {str}:
+        return cast(tuple[str, ...], items)
+    if types == {int}:
+        return tuple(map({number: str(number) for number in set(items)}.__getitem__, items))
+    return tuple([label if type(label) is str else _text(label) for label in items])
+
+
+def _is_plain_array(labels: object) -> TypeGuard[NDArray[Any]]:
+    """Whether it has whole numbers or texts, which Python prints as NumPy does, and far sooner."""
+    return type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind in "iuU"
 
 
 def _text(label: object) -> str:
     return UNLABELLED if label is None else whole_text(label)
 
 
-def joined_parallel_labels(
-    ends: Sequence[Sequence[int]], labels: Iterable[object], directed: bool
-) -> tuple[str, ...]:
+def joined_parallel_labels(ends: ArrayLike, labels: Iterable[object], directed: bool) -> tuple[str, ...]:
     """The edges' labels, where each of some parallel edges has the labels of them all."""
-    texts = _texts(labels)
-    keys = [(start, end) if directed or start <= end else (end, start) for start, end in ends]
-    if len(set(keys)) == len(keys):
-        return texts
-    labels_by_key: dict[tuple[int, int], set[str]] = {}
-    for key, text in zip(keys, texts, strict=True):
-        labels_by_key.setdefault(key, set()).add(text)
-    joined = {key: PARALLEL.join(sorted(own)) for key, own in labels_by_key.items()}
-    return tuple([joined[key] for key in keys])
+    texts = list(_texts(labels))
+    pairs = np.array(ends, np.int64).reshape(-1, 2)
+    if not directed:
+        pairs.sort(axis=1)
+    keys = pairs[:, 0] << 32 | pairs[:, 1]
+    _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    repeated = np.flatnonzero(sizes[groups] > 1)
+    parallel: dict[int, list[int]] = {}
+    for group, edge in zip(groups[repeated].tolist(), repeated.tolist(), strict=True):
+        parallel.setdefault(group, []).append(edge)
+    for edges in parallel.values():
+        joined = PARALLEL.join(sorted({texts[edge] for edge in edges}))
+        for edge in edges:
+            texts[edge] = joined
+    return tuple(texts)
 
 
 def adjacency_edges(matrix: SparseMatrix) -> tuple[Indices, Vector]:
