@@ -24,6 +24,7 @@ from kelpy.structures.graph_arguments import (
     checked_node_labels,
     checked_weights,
     joined_parallel_labels,
+    molecule_parts,
     warn_of_unread_attributes,
 )
 
@@ -225,12 +226,10 @@ class Graph:
         >>> graph.node_labels, graph.edge_labels
         (('C', 'C', 'O'), ('SINGLE', 'DOUBLE'))
         """
-        bonds = list(molecule.GetBonds())
-        return cls(
-            [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in bonds],
-            [atom.GetSymbol() for atom in molecule.GetAtoms()],
-            edge_labels=[bond.GetBondType() for bond in bonds],
-        )
+        symbols, ends, bond_types = molecule_parts(molecule)
+        if cls is not Graph:
+            return cls(ends, symbols, edge_labels=bond_types)
+        return from_arcs(symbols, Arcs.of_edges(ends, len(symbols), False, bond_types), directed=False)
 
     @property
     def n_nodes(self) -> int:

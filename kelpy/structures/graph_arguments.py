@@ -1,5 +1,8 @@
 """Checks what a graph is made from, and brings it into arrays."""
 
+import functools
+import itertools
+import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeGuard, cast
@@ -20,6 +23,9 @@ PARALLEL = " \N{PARALLEL TO} "  # between the labels of parallel edges, which a 
 _TOO_MANY_NODES = 2**30
 _BYTES_A_NODE = 20
 _WITHIN_INT64 = 9e18
+# RDKit finds a bond by walking past all the earlier ones. Beyond this many, that costs more than meeting each
+# bond twice, from its atoms.
+_MOST_BONDS_BY_INDEX = 2000
 
 
 def checked_ends(edges: Any) -> Indices:
@@ -141,6 +147,27 @@ def adjacency_edges(matrix: SparseMatrix) -> tuple[Indices, Vector]:
     entries.sum_duplicates()
     entries.eliminate_zeros()
     return np.column_stack([entries.row, entries.col]), entries.data
+
+
+def molecule_parts(molecule: Any) -> tuple[tuple[str, ...], Indices, tuple[str, ...]]:
+    """The symbols of an RDKit molecule's atoms, and the ends and the types of its bonds, which may repeat."""
+    # Its own iterators are written in Python, and take twice as long.
+    atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+    if (n_bonds := molecule.GetNumBonds()) <= _MOST_BONDS_BY_INDEX:
+        bonds = list(map(molecule.GetBondWithIdx, range(n_bonds)))
+    else:
+        bonds = list(itertools.chain.from_iterable(_each("GetBonds", atoms)))
+    ends = np.array([_each("GetBeginAtomIdx", bonds), _each("GetEndAtomIdx", bonds)], np.int64).T
+    symbols = tuple(map(sys.intern, _each("GetSymbol", atoms)))
+    return symbols, ends, tuple(map(_bond_name, _each("GetBondType", bonds)))
+
+
+def _each(method: str, items: list[Any]) -> list[Any]:
+    """Call it on each of RDKit's atoms or bonds. It is looked up only once."""
+    return list(map(getattr(type(items[0]), method), items)) if items else []
+
+
+_bond_name = functools.cache(str)
 
 
 def attribute_values(
