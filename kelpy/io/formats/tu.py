@@ -5,31 +5,30 @@ Both count from 1, and the nodes are numbered through the whole collection.
 """
 
 import functools
-import io
 import itertools
 import re
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, PathLike
 from kelpy.io.fields import parse_whole
 from kelpy.io.formats.tu_files import read_parts
-from kelpy.io.source import Source
+from kelpy.io.source import Source, starts_with_hash
+from kelpy.io.words import NOT_PLAIN, Words
 from kelpy.structures.dataset import Dataset
-from kelpy.structures.graph import Graph
-from kelpy.structures.graph_arguments import joined_parallel_labels
+from kelpy.structures.flat.arcs import Arcs, cut_at
+from kelpy.structures.flat.ranges import starts_of
+from kelpy.structures.graph import Graph, from_arcs
+from kelpy.structures.graph_arguments import UNLABELLED
 from kelpy.structures.labels import is_number
-
-_Labels: TypeAlias = NDArray[np.object_]
 
 _SEPARATORS = re.compile(r"[\s,;]+")
 _PUNCTUATION = re.compile(r"[,;]")
-_DIGIT = re.compile(r"[0-9]")
-_NEITHER_DIGIT_NOR_SPACE = re.compile(r"[^0-9\s]")
-_NEAR_THE_END_OF_INT64 = re.compile(r"[0-9]{18}")
+_COMMENT = re.compile(r"^[^\S\n]*#.*", re.MULTILINE)
+_CHUNK = 1 << 17  # characters, whose arrays stay in the cache
 
 
 def read(path: PathLike, encoding: str | None) -> Dataset[Graph]:
@@ -49,37 +48,30 @@ def read(path: PathLike, encoding: str | None) -> Dataset[Graph]:
         _note_restarted_ids(adjacency, arcs, owners)
     else:
         adjacency.oddities.note("the file is empty, so no graph has an edge", None)
-    if arc_labels is not None and _has_repeats(arcs, len(owners)):
-        arc_labels = np.array(joined_parallel_labels(arcs.tolist(), arc_labels, directed=True), object)
+    if node_labels is None:
+        node_labels = (UNLABELLED,) * len(owners)
+    if (np.diff(owners) < 0).any():  # bring each graph's nodes together
+        order = np.argsort(owners, kind="stable")
+        node_labels = tuple([node_labels[node] for node in order.tolist()])
+        arcs = np.argsort(order)[arcs]
 
-    directed = not _is_symmetric(arcs, len(owners), arc_labels)
+    forward = Arcs.of_parallel_edges(arcs, len(owners), True, arc_labels)
+    directed = not forward.is_symmetric()
     if directed:
         cause = "the format lists each edge both ways, and this file does not, so its graphs are directed"
         adjacency.oddities.note(cause, None)
 
-    nodes_by_graph = _grouped(owners, n_graphs)
-    arcs_by_graph = _grouped(owners[arcs[:, 0]], n_graphs)
-    places = np.empty(len(owners), np.int64)  # of each node, in its own graph
-    graphs = []
-    for own_nodes, own_arcs in zip(nodes_by_graph, arcs_by_graph, strict=True):
-        places[own_nodes] = np.arange(len(own_nodes))
-        graph = Graph(
-            places[arcs[own_arcs]],
-            None if node_labels is None else node_labels[own_nodes],
-            n_nodes=len(own_nodes),
-            edge_labels=None if arc_labels is None else arc_labels[own_arcs],
-            directed=directed,
-        )
-        graphs.append(graph)
+    starts = starts_of(np.bincount(owners, minlength=n_graphs))
+    graphs = map(from_arcs, cut_at(node_labels, starts), forward.split(starts), itertools.repeat(directed))
     for part in parts.values():
         part.oddities.warn(stacklevel=3)
-    return Dataset(graphs, graph_labels)
+    return Dataset(list(graphs), graph_labels)
 
 
 def _numbers(source: Source, width: int) -> Indices:
     """A table with `width` whole numbers on each line."""
-    table = _plain_numbers(source.text)
-    if table is not None and table.shape[1] == width:
+    table = _plain_numbers(source.text, width)
+    if table is not None:
         return table
     rows = []
     for number, line in source.lines():
@@ -92,20 +84,21 @@ def _numbers(source: Source, width: int) -> Indices:
     return np.array(rows, np.int64).reshape(-1, width)
 
 
-def _plain_numbers(text: str) -> Indices | None:
-    """The table, if it is a clean one. NumPy is quick, but cannot name a bad line."""
-    text = text.replace(",", " ").replace(";", " ")
-    # Its older versions round what is not whole, so it is given digits alone.
-    if (
-        not _DIGIT.search(text)
-        or _NEITHER_DIGIT_NOR_SPACE.search(text)
-        or _NEAR_THE_END_OF_INT64.search(text)
-    ):
-        return None
-    try:
-        return np.loadtxt(io.StringIO(text), np.int64, ndmin=2)
-    except ValueError:
-        return None
+def _plain_numbers(text: str, width: int) -> Indices | None:
+    """The table, if it is a clean one."""
+    if "#" in text:
+        text = _COMMENT.sub("", text)
+    tables = [np.empty(0, np.int64)]
+    start = 0
+    while start < len(text):
+        stop = text.find("\n", start + _CHUNK) + 1 or len(text)
+        words = Words(text[start:stop].replace(",", " ").replace(";", " "))
+        tables.append(words.plain_wholes(slice(None)))
+        if (words.n_words != width).any() or (tables[-1] == NOT_PLAIN).any():
+            return None
+        start = stop
+    table = np.concatenate(tables).reshape(-1, width)
+    return table if len(table) else None
 
 
 def _columns(line: str) -> list[str]:
@@ -135,23 +128,27 @@ def _graph_labels(classes: Source | None, attributes: Source | None) -> list[tup
 
 
 def _graph_columns(source: Source) -> list[tuple[str, ...]]:
+    columns_of = functools.cache(_columns)
     rows = []
     for number, line in source.lines():
-        rows.append(tuple(_columns(line)))
+        rows.append(tuple(columns_of(line)))
         if len(rows[-1]) > 1:
             source.note("the line has several columns: the first counts, and all_labels has them all", number)
     return rows
 
 
-def _labels_for(source: Source | None, count: int, of_what: str) -> _Labels | None:
+def _labels_for(source: Source | None, count: int, of_what: str) -> tuple[str, ...] | None:
     """The columns of a line make one label together."""
     if source is None:
         return None
-    label_of = functools.cache(lambda line: ",".join(_columns(line)))
-    labels = np.array([label_of(line) for _, line in source.lines()], object)
+    distinct = Vocabulary()
+    numbers, _ = distinct.add_all([source.text.split("\n")])
+    lines = [line.strip() for line in distinct.added]
+    is_label = np.array([bool(line) and not starts_with_hash(line) for line in lines])
+    labels = np.array([",".join(_columns(line)) for line in lines], object)[numbers[is_label[numbers]]]
     if len(labels) != count:
         raise source.error(None, f"it has {len(labels)} labels for {count} {of_what}")
-    return labels
+    return tuple(labels.tolist())
 
 
 def _note_restarted_ids(adjacency: Source, arcs: Indices, owners: Indices) -> None:
@@ -163,11 +160,6 @@ def _note_restarted_ids(adjacency: Source, arcs: Indices, owners: Indices) -> No
     if (sizes[last_with_edges + 1 :] > 1).any():
         cause = f"no graph after number {last_with_edges + 1} has an edge. Do node ids restart in each graph?"
         adjacency.oddities.note(f"{cause} They must run through the whole collection", None)
-
-
-def _has_repeats(arcs: Indices, n_nodes: int) -> bool:
-    sources, targets = arcs.T
-    return bool((np.diff(np.sort(sources * n_nodes + targets)) == 0).any())
 
 
 def _check_owners(indicator: Source, owners: Indices, n_graphs: int) -> None:
@@ -202,20 +194,3 @@ def _refuse_rows(source: Source, is_bad: NDArray[np.bool_], cause: str) -> None:
 def _line_of(source: Source, row: int) -> int:
     number, _ = next(itertools.islice(source.lines(), row, None))
     return number
-
-
-def _is_symmetric(arcs: Indices, n_nodes: int, labels: _Labels | None) -> bool:
-    """Whether every arc has its reverse, with the same label."""
-    sources, targets = arcs.T
-    forward, forward_rows = np.unique(sources * n_nodes + targets, return_index=True)
-    backward, backward_rows = np.unique(targets * n_nodes + sources, return_index=True)
-    if not np.array_equal(forward, backward):
-        return False
-    return labels is None or np.array_equal(labels[forward_rows], labels[backward_rows])
-
-
-def _grouped(owners: Indices, n_groups: int) -> list[Indices]:
-    """The positions that each group owns, in order."""
-    ends = np.cumsum(np.bincount(owners, minlength=n_groups))
-    *groups, _after_the_last = np.split(np.argsort(owners, kind="stable"), ends)
-    return groups
