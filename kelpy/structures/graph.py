@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kelpy import _checks
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
-from kelpy._types import Indices, Numbers, Vector
+from kelpy._types import Indices, Vector
 from kelpy.structures.flat.arcs import Arcs
 from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule, SparseMatrix
 from kelpy.structures.graph_arguments import (
@@ -330,27 +330,9 @@ def from_arcs(labels: tuple[str, ...], arcs: Arcs, directed: bool) -> Graph:
     return graph
 
 
-class JoinedArcs(NamedTuple):
-    """Some graphs' arcs, graph after graph and node after node. An undirected edge is two arcs."""
-
-    degrees: Numbers  # the number of arcs that leave each node
-    targets: Numbers  # each counted from its graph's first node
-    weights: Vector | None  # None if they are all 1
-
-
-def joined_arcs(graphs: Sequence[Graph]) -> JoinedArcs:
-    arcs = [graph._arcs for graph in graphs]
-    degrees = np.frombuffer(b"".join(own.degrees for own in arcs), np.int32)
-    targets = np.frombuffer(b"".join(own.targets for own in arcs), np.int32)
-    if all(own.weights is None for own in arcs):
-        return JoinedArcs(degrees, targets, None)
-    weights = [own.weights or np.ones(len(own.target_array())).tobytes() for own in arcs]
-    return JoinedArcs(degrees, targets, np.frombuffer(b"".join(weights)))
-
-
-def arc_labels_of(graph: Graph) -> tuple[str, ...]:
-    """A label for each arc, in the order of `Arcs`."""
-    return graph._arcs.labels or (UNLABELLED,) * len(graph._arcs.target_array())
+def contents_of(graphs: Sequence[Graph]) -> tuple[list[tuple[str, ...]], list[Arcs]]:
+    """Each graph's node labels, and each one's arcs."""
+    return [graph._labels for graph in graphs], [graph._arcs for graph in graphs]
 
 
 def is_graph(sample: object) -> bool:

@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 from boundary import ANY_VALUES, Call, big, check, refusing, small, valid
 
-from kelpy._core.graphs import shortest_path, weisfeiler_lehman
-from kelpy._core.graphs.graph_rows import GraphRows
 from kelpy._core.matrix import nearest, sparse_product, tiles, word_space
 from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
 from kelpy._core.matrix.sparse_block import SparseBlock
@@ -285,29 +283,7 @@ SUBSEQUENCES = [
     ),
 ]
 
-ONE_ARC = GraphRows(big(0, 2), big(0, 1, 1), small(1), small(0, 0))
-FIRST_GRAPH = valid(0, "plus one", refused=[2])  # which leaves no graphs
-GRAPHS = [
-    Call(
-        GraphRows,
-        starts=STARTS,
-        arc_starts=big(0, 1, 1),
-        targets=small(1),
-        labels=valid(small(0, 0), "plus one", "huge"),
-        arc_labels=valid(small(0), *ANY_VALUES, "none"),
-        weights=valid(np.ones(1), "plus one", "huge", "none", refused=[np.zeros(1), np.full(1, np.nan)]),
-    ),
-    Call(
-        weisfeiler_lehman.neighbourhoods,
-        graphs=ONE_ARC,
-        first=FIRST_GRAPH,
-        stop=1,
-        labels=valid(small(0, 0), *ANY_VALUES),  # a negative one gets no tuple
-    ),
-    Call(shortest_path.features, graphs=ONE_ARC, first=FIRST_GRAPH, stop=1, product=False),
-]
 
-
-@pytest.mark.parametrize("call", [*SUPPORT, *MATRIX, *TREES, *SEQUENCES, *SUBSEQUENCES, *GRAPHS], ids=repr)
+@pytest.mark.parametrize("call", [*SUPPORT, *MATRIX, *TREES, *SEQUENCES, *SUBSEQUENCES], ids=repr)
 def test_the_boundary_refuses_what_is_wrong_and_takes_the_rest(call):
     check(call)

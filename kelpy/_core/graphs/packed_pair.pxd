@@ -1,7 +1,6 @@
 # Two 32-bit numbers in one 64-bit key, which sorts by the high one and then by the low one.
 
 from libc.stdint cimport INT64_MAX
-from libc.stdlib cimport qsort
 
 from kelpy._core.support.runtime cimport i32, i64, u64
 
@@ -99,12 +98,3 @@ cdef inline void merge_two(const i64* keys, i64* merged, i64 start, i64 middle, 
         merged[at + k - left] = keys[k]
     for k in range(right, stop):
         merged[k] = keys[k]
-
-
-cdef inline void sort_keys(i64* keys, i64 n) noexcept nogil:
-    qsort(keys, n, sizeof(i64), compare_keys)
-
-
-cdef inline int compare_keys(const void* a, const void* b) noexcept nogil:
-    cdef i64 first = (<const i64*>a)[0], second = (<const i64*>b)[0]
-    return (first > second) - (first < second)  # -1, 0 or 1, without a branch that would mispredict

@@ -13,11 +13,12 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from kelpy._core.graphs.distance cimport Distance, rounded, whole_distance
-from kelpy._core.graphs.graph_rows cimport GraphRows
+from kelpy._core.graphs.graph_rows cimport GraphRows, GraphView
 from kelpy._core.graphs.node_heap cimport Queued, pop, push
-from kelpy._core.graphs.packed_pair cimport high_of, low_of, pack, sort_keys
+from kelpy._core.graphs.packed_pair cimport high_of, low_of, pack, room_to_sort, sorted_keys
+from kelpy._core.support.int_map cimport spread
 from kelpy._core.support.interner cimport Interner
-from kelpy._core.support.runtime cimport INTERN_STEPS, Arena, i32, i64, reserve, spend, u64
+from kelpy._core.support.runtime cimport INTERN_STEPS, LOOKUP_STEPS, Arena, i32, i64, reserve, spend, u64
 
 import numpy as np
 
@@ -27,6 +28,9 @@ cdef enum:
     # A feature's tuple is (source's label, target's label, digits, exponent), or the labels alone.
     MATCH_WORDS = 4
     PRODUCT_WORDS = 2
+
+    MOST_RECENT_BITS = 14  # the table of recent features then still fits the second cache
+    MOST_MASKS_TRIED = 8  # trying so many labels costs about as much as picking out those that are there
 
 
 class PathOverflow(OverflowError):
@@ -45,6 +49,12 @@ cdef struct Node:
     i32 label  # as its graph numbers them
 
 
+cdef struct Recent:
+    i64 ends  # pack(source's label, target's label)
+    i64 length  # pack(digits, exponent), or 0 where there is no feature
+    i32 feature
+
+
 @cython.final
 cdef class PathRows:
     """Adds up the paths that a search finds, into one sparse row for each graph."""
@@ -57,28 +67,52 @@ cdef class PathRows:
     cdef i64 n_values
     cdef i64 row_start  # of the current row, among those
     cdef i64* places  # of each feature's last value
+    cdef Recent* recent  # features, by a quick hash, which spare most of them a search of `tuples`
+    cdef i32 recent_bits
 
-    def __cinit__(self, bint product):
+    def __cinit__(self, bint product, i64 n_nodes):
         self.arena = Arena()
         self.tuples = Interner()
         self.product = product
+        self.recent_bits = 1
+        while self.recent_bits < MOST_RECENT_BITS and 1 << self.recent_bits < 4 * n_nodes:
+            self.recent_bits += 1
+        self.recent = <Recent*>self.arena.zeros(1 << self.recent_bits, sizeof(Recent))
 
-    cdef int add(self, i32 source, i32 target, Distance distance, double n_pairs) except -1 nogil:
-        """Count `n_pairs` paths from the label `source` to the label `target`."""
+    cdef inline int add(self, i32 source, i32 target, Distance distance, double n_pairs) except -1 nogil:
+        """Count `n_pairs` paths from the label `source` to the label `target`. Room must have been made."""
+        cdef i64 ends = pack(source, target)
+        cdef i64 length = 1 if self.product else pack(distance.digits, distance.exponent)
+        cdef Recent* recent = self.recent + (spread(spread(ends) + length) >> (64 - self.recent_bits))
+        if recent.ends != ends or recent.length != length:
+            recent[0] = Recent(ends=ends, length=length, feature=self.feature_of(source, target, distance))
+        self.increase(recent.feature, n_pairs * distance.value if self.product else n_pairs)
+        return 0
+
+    cdef i32 feature_of(self, i32 source, i32 target, Distance distance) except -1 nogil:
         cdef i32 words[MATCH_WORDS]
         words[:] = [source, target, distance.digits, distance.exponent]
         cdef i32 n_known = self.tuples.count
         cdef i32 feature = self.tuples.add(words, PRODUCT_WORDS if self.product else MATCH_WORDS)
-        self.places = <i64*>reserve(self.arena, self.places, n_known + 1, sizeof(i64))
-        if feature == n_known or self.places[feature] < self.row_start:
-            self.features = <i32*>reserve(self.arena, self.features, self.n_values + 1, sizeof(i32))
-            self.values = <double*>reserve(self.arena, self.values, self.n_values + 1, sizeof(double))
-            self.features[self.n_values] = feature
-            self.values[self.n_values] = 0
-            self.places[feature] = self.n_values
-            self.n_values += 1
-        self.values[self.places[feature]] += n_pairs * distance.value if self.product else n_pairs
-        return spend(self.arena, INTERN_STEPS)
+        if feature == n_known:
+            self.places = <i64*>reserve(self.arena, self.places, n_known + 1, sizeof(i64))
+            self.places[feature] = -1
+        spend(self.arena, INTERN_STEPS)
+        return feature
+
+    cdef inline int make_room(self, i64 n_more) except -1 nogil:
+        self.features = <i32*>reserve(self.arena, self.features, self.n_values + n_more, sizeof(i32))
+        self.values = <double*>reserve(self.arena, self.values, self.n_values + n_more, sizeof(double))
+        return 0
+
+    cdef inline void increase(self, i32 feature, double amount) noexcept nogil:
+        if self.places[feature] >= self.row_start:
+            self.values[self.places[feature]] += amount
+            return
+        self.features[self.n_values] = feature
+        self.values[self.n_values] = amount
+        self.places[feature] = self.n_values
+        self.n_values += 1
 
     cdef i64 finish_row(self) noexcept nogil:
         """Return where the next row starts."""
@@ -105,16 +139,18 @@ cdef class Search:
     cdef GraphRows graphs
     cdef PathRows rows
 
-    cdef i64 graph, n_nodes, n_labels
-    cdef const i64* arcs
+    cdef const GraphView* graph
+    cdef i64 n_nodes, n_labels
     cdef Node* nodes
-    cdef i64* by_label  # pack(label, node), sorted
+    cdef i64* keys  # to sort in
+    cdef const i64* by_label  # pack(label, node), sorted
     cdef i32* labels  # the distinct ones
     cdef i32* reached  # the nodes that the current search must reset
     cdef i32* current  # the nodes of one level
     cdef i32* following  # and of the next
     cdef i64* counts  # [target's label][source's label in its batch]; all 0 between levels
     cdef i64* touched  # the counts that are not 0
+    cdef i32 mask_of[BATCH]  # each source's label in its batch
     cdef Queued* heap
 
     def __cinit__(self, GraphRows graphs, PathRows rows):
@@ -138,18 +174,17 @@ cdef class Search:
 
     cdef int load(self, i64 graph) except -1 nogil:
         """Sort the graph's nodes by label, number its labels, and mark every node as unreached."""
-        cdef i64 k, first = self.graphs.starts[graph], n = self.graphs.starts[graph + 1] - first
-        self.graph = graph
+        self.graph = self.graphs.views + graph
+        cdef i64 k, n = self.graph.n_nodes
         self.n_nodes = n
         self.n_labels = 0
-        self.arcs = self.graphs.arc_starts + first
         self.nodes = <Node*>reserve(self.arena, self.nodes, n, sizeof(Node))
-        self.by_label = <i64*>reserve(self.arena, self.by_label, n, sizeof(i64))
+        self.keys = <i64*>reserve(self.arena, self.keys, room_to_sort(n), sizeof(i64))
         self.labels = <i32*>reserve(self.arena, self.labels, n, sizeof(i32))
         self.reached = <i32*>reserve(self.arena, self.reached, n, sizeof(i32))
         for k in range(n):
-            self.by_label[k] = pack(self.graphs.labels[first + k], k)
-        sort_keys(self.by_label, n)
+            self.keys[k] = pack(self.graph.labels[k], k)
+        self.by_label = sorted_keys(self.keys, n)
         for k in range(n):
             if k == 0 or high_of(self.by_label[k]) != high_of(self.by_label[k - 1]):
                 self.labels[self.n_labels] = high_of(self.by_label[k])
@@ -161,9 +196,9 @@ cdef class Search:
 
     cdef bint is_weighted(self) noexcept nogil:
         cdef i64 arc
-        if self.graphs.weights != NULL:
-            for arc in range(self.arcs[0], self.arcs[self.n_nodes]):
-                if self.graphs.weights[arc] != 1:
+        if self.graph.weights != NULL:
+            for arc in range(self.graph.n_arcs):
+                if self.graph.weights[arc] != 1:
                     return True
         return False
 
@@ -192,7 +227,8 @@ cdef class Search:
             v = low_of(sources[k])
             self.reached[k] = self.current[k] = v
             nodes[v].seen = nodes[v].frontier = <u64>1 << k
-            masks[nodes[v].label - first_label] |= <u64>1 << k
+            self.mask_of[k] = nodes[v].label - first_label
+            masks[self.mask_of[k]] |= <u64>1 << k
         while n_current:
             level += 1
             n_current = self.follow_arcs(n_current)
@@ -214,22 +250,24 @@ cdef class Search:
     cdef inline i64 follow_arcs(self, i64 n_current) except -1 nogil:
         """List in `following` the nodes at which a source arrives from `current`, and return their number."""
         cdef Node* nodes = self.nodes
-        cdef const i32* targets = self.graphs.targets
+        cdef const i32* arcs = self.graph.arcs
+        cdef const i32* targets = self.graph.targets
         cdef const i32* current = self.current
         cdef i32* following = self.following
-        cdef i64 k, arc, n_following = 0
+        cdef i64 k, arc, n_following = 0, n_arcs = 0
         cdef u64 frontier, new
         cdef Node* node
         for k in range(n_current):
             frontier = nodes[current[k]].frontier
-            for arc in range(self.arcs[current[k]], self.arcs[current[k] + 1]):
+            for arc in range(arcs[current[k]], arcs[current[k] + 1]):
                 node = nodes + targets[arc]
                 new = frontier & ~node.seen
                 # Always written, and kept only at the first arrival: a branch would mispredict.
                 following[n_following] = targets[arc]
                 n_following += (new != 0) & (node.arriving == 0)
                 node.arriving |= new
-            spend(self.arena, self.arcs[current[k] + 1] - self.arcs[current[k]])
+            n_arcs += arcs[current[k] + 1] - arcs[current[k]]
+        spend(self.arena, n_arcs + LOOKUP_STEPS * n_current)
         return n_following
 
     cdef int count_level(
@@ -237,17 +275,21 @@ cdef class Search:
     ) except -1 nogil:
         """Add the paths that end at the nodes of `current`, once for each pair of labels."""
         cdef i64* counts = self.counts
-        cdef i64 k, source, at, n_pairs, n_touched = 0
-        cdef const Node* node
+        cdef i64* touched = self.touched
+        cdef i64 k, source, at, n_touched = 0
+        cdef u64 sources
         for k in range(n_current):
-            node = self.nodes + self.current[k]
-            for source in range(n_masks):
-                at = BATCH * <i64>node.label + source
-                n_pairs = count_bits(node.frontier & masks[source])
-                # Always written, and kept only at the first count: a branch would mispredict.
-                self.touched[n_touched] = at
-                n_touched += (counts[at] == 0) & (n_pairs != 0)
-                counts[at] += n_pairs
+            sources = self.nodes[self.current[k]].frontier
+            at = BATCH * <i64>self.nodes[self.current[k]].label
+            if n_masks <= MOST_MASKS_TRIED:
+                for source in range(n_masks):
+                    n_touched += tally(counts, touched + n_touched, at + source, sources & masks[source])
+                continue
+            while sources:
+                source = self.mask_of[lowest_bit(sources)]
+                n_touched += tally(counts, touched + n_touched, at + source, sources & masks[source])
+                sources &= ~masks[source]
+        self.rows.make_room(n_touched)
         for k in range(n_touched):
             at = self.touched[k]
             source = first_label + at % BATCH
@@ -257,15 +299,16 @@ cdef class Search:
 
     cdef int dijkstra(self, i64 source) except -1 nogil:
         cdef Node* nodes = self.nodes
-        cdef i32 source_label = self.labels[nodes[source].label], target_label
+        cdef i32 source_label = self.labels[nodes[source].label]
         cdef i64 k, arc, target, n_queued = 1, n_reached = 0
         cdef Queued nearest
-        cdef double distance
-        self.heap = <Queued*>reserve(
-            self.arena, self.heap, self.arcs[self.n_nodes] - self.arcs[0] + 1, sizeof(Queued)
-        )
+        cdef double distance, last_distance = 0
+        cdef Distance length  # the last distance, rounded
+        cdef const i32* arcs = self.graph.arcs
+        self.heap = <Queued*>reserve(self.arena, self.heap, <i64>self.graph.n_arcs + 1, sizeof(Queued))
         self.heap[0] = Queued(distance=0, node=source)
         nodes[source].distance = 0
+        self.rows.make_room(self.n_nodes)
         while n_queued:
             nearest = pop(self.heap, n_queued)
             n_queued -= 1
@@ -274,22 +317,36 @@ cdef class Search:
             self.reached[n_reached] = nearest.node
             n_reached += 1
             if nearest.node != source:
-                target_label = self.labels[nodes[nearest.node].label]
-                self.rows.add(source_label, target_label, rounded(nearest.distance), 1)
-            for arc in range(self.arcs[nearest.node], self.arcs[nearest.node + 1]):
-                target = self.graphs.targets[arc]
-                distance = nearest.distance + self.graphs.weights[arc]
+                if nearest.distance != last_distance:
+                    last_distance = nearest.distance
+                    length = rounded(last_distance)
+                self.rows.add(source_label, self.labels[nodes[nearest.node].label], length, 1)
+            for arc in range(arcs[nearest.node], arcs[nearest.node + 1]):
+                target = self.graph.targets[arc]
+                distance = nearest.distance + self.graph.weights[arc]
                 if distance < nodes[target].distance:
                     nodes[target].distance = distance
                     push(self.heap, n_queued, Queued(distance, target))
                     n_queued += 1
                 elif nodes[target].distance == INFINITY:
                     with gil:
-                        raise PathOverflow(self.graph)
-            spend(self.arena, self.arcs[nearest.node + 1] - self.arcs[nearest.node])
+                        raise PathOverflow(self.graph - self.graphs.views)
+            spend(self.arena, self.graph.degrees[nearest.node])
         for k in range(n_reached):
             nodes[self.reached[k]].distance = INFINITY
         return 0
+
+
+cdef inline i64 tally(i64* counts, i64* next_touched, i64 at, u64 sources) noexcept nogil:
+    """Add the sources to one count. Return 1 if they are its first, so that `next_touched` is to be kept."""
+    cdef i64 is_first = (counts[at] == 0) & (sources != 0)
+    next_touched[0] = at  # always written: a branch would mispredict
+    counts[at] += count_bits(sources)
+    return is_first
+
+
+cdef inline i64 lowest_bit(u64 bits) noexcept nogil:
+    return count_bits(~bits & (bits - 1))
 
 
 cdef inline i64 count_bits(u64 bits) noexcept nogil:
@@ -299,17 +356,16 @@ cdef inline i64 count_bits(u64 bits) noexcept nogil:
     return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56
 
 
-def features(GraphRows graphs not None, i64 first, i64 stop, bint product):
-    """Return the CSR rows of the graphs first..stop, and a new Interner with their features' tuples."""
-    graphs.check_range(first, stop)
-    cdef PathRows rows = PathRows(product)
+def features(GraphRows graphs not None, bint product):
+    """Return the graphs' CSR rows, and a new Interner with their features' tuples."""
+    cdef PathRows rows = PathRows(product, graphs.n_nodes)
     cdef Search search = Search(graphs, rows)
-    starts = np.zeros(stop - first + 1, np.int64)
+    starts = np.zeros(graphs.n_graphs + 1, np.int64)
     cdef i64[::1] start_view = starts
     cdef i64 graph
     with nogil:
-        for graph in range(first, stop):
+        for graph in range(graphs.n_graphs):
             search.run(graph)
-            start_view[graph - first + 1] = rows.finish_row()
+            start_view[graph + 1] = rows.finish_row()
     numbers, values = rows.arrays()
     return (starts, numbers, values), rows.tuples

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Self
 
+from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._parameters import FLAG, NAME, Whole, parameter
 from kelpy._types import SampleCollection
 from kelpy.engine.threads import job
@@ -96,9 +97,13 @@ class WLSubtreeMapper(Transformer, Parameterized):
         """
         kernel = WeisfeilerLehmanKernel(self.representation, n_iter=self.n_iter, edge_labels=self.edge_labels)
         numbering = Numbering.after(None)
-        counts = _count(kernel, X, numbering)
+        with job(None):
+            checked = kernel._checked()
+            rows = relabelling.all_counts(
+                _read(checked, X, numbering.labels), checked.n_iter, numbering.features
+            )
         self._fit = kernel, numbering
-        return counts
+        return as_matrix(rows, len(numbering.features), len(numbering.features)).sorted_indices()
 
     def transform(self, X: SampleCollection) -> csr_matrix:
         """Count each graph's labels, leaving out the ones that `fit` never saw.
@@ -120,19 +125,20 @@ class WLSubtreeMapper(Transformer, Parameterized):
         array([[2., 0.]])
         """
         kernel, numbering = self._fitted()
-        return _count(kernel, X, Numbering.after(numbering))[:, : self._n_features_out()]
+        kernel = kernel._checked()
+        with job(None):
+            graphs = _read(kernel, X, Vocabulary(numbering.labels))
+            rows, n_labels = relabelling.query_counts(graphs, kernel.n_iter, numbering.features)
+        return as_matrix(rows, n_labels, self._n_features_out()).sorted_indices()
 
     def _n_features_out(self) -> int:
         _, numbering = self._fitted()
         return len(numbering.features)
 
 
-def _count(kernel: WeisfeilerLehmanKernel, X: SampleCollection, numbering: Numbering) -> csr_matrix:
-    kernel = kernel._checked()
-    with job(None):
-        graphs = FlatGraphs.read(
-            as_samples(X), kernel.representation, numbering.labels, with_edge_labels=kernel.edge_labels
-        )
-        relabelling.require_room(graphs, kernel.n_iter)
-        rows = relabelling.all_counts(graphs, kernel.n_iter, numbering.features)
-    return as_matrix(rows, len(numbering.features), len(numbering.features)).sorted_indices()
+def _read(kernel: WeisfeilerLehmanKernel, X: SampleCollection, labels: Vocabulary) -> FlatGraphs:
+    graphs = FlatGraphs.read(
+        as_samples(X), kernel.representation, labels, with_edge_labels=kernel.edge_labels
+    )
+    relabelling.require_room(graphs, kernel.n_iter)
+    return graphs

@@ -4,25 +4,30 @@ A label of round 0 is numbered as the tuple (FIRST_ROUND, the node's label). A l
 of the round before, and then its neighbours', each followed by its edge's label if those count.
 """
 
+from __future__ import annotations
+
 import functools
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
-from kelpy._core.graphs import weisfeiler_lehman
+from kelpy._core.graphs.weisfeiler_lehman import FIRST_ROUND, Part, merge
+from kelpy._core.matrix.sparse import SparseRows
 from kelpy._core.support.interner import Interner
 from kelpy._memory import require_memory
-from kelpy._types import Csr, Indices, Numbers
-from kelpy.engine.threads import parallel_map
+from kelpy._types import Csr, Indices, Vector
+from kelpy.engine.threads import thread_count
 from kelpy.engine.tiles import cut
-from kelpy.kernels.features import SharedRows, counted, without_private
+from kelpy.kernels.features import SharedRows
 from kelpy.kernels.graphs.numbering import Numbering
+from kelpy.kernels.graphs.stages import Stage, Stages, run_stages
 from kelpy.structures.flat.graphs import FlatGraphs
-from kelpy.structures.flat.ranges import lengths_of, stack_rows, starts_of
 
-FIRST_ROUND = -1
 BYTES_FOR_A_LABEL = 60
-SIZE_FOR_A_THREAD = 200_000  # nodes and arcs that it takes on at a time
+SIZE_OF_A_PART = 30_000  # nodes and arcs. A round of them takes about a millisecond, and stays in the cache
+MOST_SHARDS = 256
+MERGES_FOR_A_THREAD = 4
 LONGEST_NAME = 80
 
 
@@ -33,61 +38,121 @@ def require_room(graphs: FlatGraphs, n_iter: int) -> None:
 
 
 def all_counts(graphs: FlatGraphs, n_iter: int, features: Interner) -> Csr:
-    """Each graph's counts of the labels, which are added to `features`."""
-    return _counts(graphs, _rounds(graphs, n_iter, features, retire=False))
+    """Each graph's counts of the labels, which are added to `features` round by round and node by node."""
+    ranges = _ranges(graphs)
+    if len(ranges) != 1:
+        return _Rounds(graphs, ranges, features=features).run(n_iter).rows
+    # One part has nobody to wait for, and stages would be most of a small graph's time.
+    part = Part(graphs.rows(ranges[0]), first_node=0, n_shards=0, with_private=True)
+    for _ in range(_n_rounds(graphs, n_iter)):
+        part.begin_round()
+        part.number_with(features)
+        part.finish_round()
+    counts = _Counts.empty(len(graphs.arcs), part.n_counts)
+    counts.write(part, ranges[0], 0)
+    return counts.rows
+
+
+def query_counts(graphs: FlatGraphs, n_iter: int, known: Interner) -> tuple[Csr, int]:
+    """The counts, and the number of labels. Those that `known` lacks are numbered after it, and not kept."""
+    if len(graphs.arcs) == 1:
+        features = Interner(known)
+        return all_counts(graphs, n_iter, features), len(features)
+    rounds = _Rounds(graphs, _ranges(graphs), known=known)
+    return rounds.run(n_iter).rows, rounds.n_labels
 
 
 def shared_counts(graphs: FlatGraphs, n_iter: int) -> SharedRows:
-    """A node that is alone with its label stays so, and needs no more rounds. In large graphs, most are."""
-    rounds = _rounds(graphs, n_iter, Interner(), retire=True)
-    n_rounds_alone = np.count_nonzero(rounds < 0, axis=0)
-    private = lengths_of(starts_of(n_rounds_alone)[graphs.starts])
-    return without_private(_counts(graphs, rounds), private.astype(float))
+    """The counts of the labels that several graphs have."""
+    rows, private = _Rounds(graphs, _ranges(graphs), with_private=False).run(n_iter)
+    return SharedRows(SparseRows(*rows), private)
 
 
-def _rounds(graphs: FlatGraphs, n_iter: int, features: Interner, retire: bool) -> Numbers:
-    """Each node's label in each round. `retire` gives a lone node a negative one, its own for good."""
-    rounds = np.empty((n_iter + 1, len(graphs.labels)), np.int32)
-    if not rounds.size:
-        return rounds
-    rounds[0] = _first_labels(graphs, features)
-    for before, after in itertools.pairwise(rounds):
-        first_new = len(features)
-        active = np.flatnonzero(before >= 0)
-        found = parallel_map(functools.partial(_neighbourhoods, graphs, before), _parts(graphs))
-        labels = np.concatenate([features.add_all(words, starts) for words, starts in found])
-        if retire:
-            new = labels - first_new
-            is_alone = np.bincount(new)[new] == 1
-            labels[is_alone] = -1 - active[is_alone]
-        after[:] = before
-        after[active] = labels
-    return rounds
+def _ranges(graphs: FlatGraphs) -> list[slice]:
+    """Of the parts. They depend on the graphs alone, never on the threads."""
+    return [slice(0, 1)] if len(graphs.arcs) == 1 else cut(graphs.sizes / SIZE_OF_A_PART)
 
 
-def _first_labels(graphs: FlatGraphs, features: Interner) -> Numbers:
-    used = np.flatnonzero(np.bincount(graphs.labels))
-    tuples = np.column_stack([np.full(len(used), FIRST_ROUND), used]).astype(np.int32)
-    numbers = np.empty(used[-1] + 1, np.int32)
-    numbers[used] = features.add_all(tuples.ravel(), np.arange(0, tuples.size + 1, 2, dtype=np.int64))
-    return numbers[graphs.labels]
+def _n_rounds(graphs: FlatGraphs, n_iter: int) -> int:
+    return n_iter + 1 if len(graphs.labels) else 1
 
 
-def _parts(graphs: FlatGraphs) -> list[slice]:
-    return cut(graphs.sizes / SIZE_FOR_A_THREAD)
+def _merges(n_shards: int) -> list[tuple[int, int]]:
+    """Each task's first shard and its stop. One shard is too little work to be worth a turn at the GIL."""
+    n_tasks = min(n_shards, MERGES_FOR_A_THREAD * thread_count(n_shards))
+    return [(n_shards * k // n_tasks, n_shards * (k + 1) // n_tasks) for k in range(n_tasks)]
 
 
-def _neighbourhoods(graphs: FlatGraphs, labels: Numbers, part: slice) -> tuple[Numbers, Indices]:
-    return weisfeiler_lehman.neighbourhoods(graphs.rows, part.start, part.stop, labels)
+class _Counts(NamedTuple):
+    rows: Csr
+    private: Vector
+
+    @classmethod
+    def empty(cls, n_graphs: int, n_counts: int) -> _Counts:
+        starts = np.empty(n_graphs + 1, np.int64)
+        starts[-1] = n_counts
+        return cls(Csr(starts, np.empty(n_counts, np.int32), np.empty(n_counts)), np.empty(n_graphs))
+
+    def write(self, part: Part, graphs: slice, first: int) -> None:
+        starts, features, values = self.rows
+        part.write(first, starts[graphs], features, values, self.private[graphs])
 
 
-def _counts(graphs: FlatGraphs, rounds: Numbers) -> Csr:
-    def count(part: slice) -> Csr:
-        starts = graphs.starts[part.start : part.stop + 1]
-        node_by_node = rounds[:, starts[0] : starts[-1]].T.ravel()
-        return counted((starts - starts[0]) * len(rounds), node_by_node)
+class _Rounds:
+    """Runs the rounds on threads.
 
-    return stack_rows(parallel_map(count, _parts(graphs)))
+    The parts' tuples are added to `features` in turn, if that is given. Otherwise the threads merge them.
+    """
+
+    def __init__(
+        self,
+        graphs: FlatGraphs,
+        ranges: list[slice],
+        *,
+        with_private: bool = True,
+        features: Interner | None = None,
+        known: Interner | None = None,
+    ) -> None:
+        self._graphs = graphs
+        self._ranges = ranges
+        self._with_private = with_private
+        self._features = features
+        self._known = known
+        self._n_shards = min(len(ranges), MOST_SHARDS) if features is None else 0
+        self._merges = _merges(self._n_shards)
+        self.n_labels = 0 if known is None else len(known)  # that the merges have numbered
+
+    def run(self, n_iter: int) -> _Counts:
+        return run_stages(self._stages(_n_rounds(self._graphs, n_iter)), len(self._ranges))
+
+    def _stages(self, n_rounds: int) -> Stages[_Counts]:
+        parts: list[Part] = yield Stage(self._start, self._ranges)
+        for n_left in reversed(range(n_rounds)):
+            first_numbers = None
+            if self._features is None:
+                merged = yield Stage(lambda shards: merge(parts, *shards), self._merges)
+                sizes = itertools.chain.from_iterable(merged)
+                *firsts, self.n_labels = itertools.accumulate(sizes, initial=self.n_labels)
+                first_numbers = np.array(firsts, np.int64)
+            else:
+                for part in parts:
+                    part.number_with(self._features)
+            yield Stage(functools.partial(self._go_on, first_numbers, n_left), parts)
+        *firsts, n_counts = itertools.accumulate([part.n_counts for part in parts], initial=0)
+        counts = _Counts.empty(len(self._graphs.arcs), n_counts)
+        yield Stage(lambda k: counts.write(parts[k], self._ranges[k], firsts[k]), range(len(parts)))
+        return counts
+
+    def _start(self, graphs: slice) -> Part:
+        first_node = self._graphs.starts[graphs.start]
+        part = Part(self._graphs.rows(graphs), first_node, self._n_shards, self._with_private)
+        part.begin_round(self._known)
+        return part
+
+    def _go_on(self, first_numbers: Indices | None, n_rounds_left: int, part: Part) -> None:
+        part.finish_round(first_numbers)
+        if n_rounds_left:
+            part.begin_round(self._known)
 
 
 def label_name(numbering: Numbering, with_edge_labels: bool, feature: int) -> str:

@@ -60,20 +60,25 @@ class WeisfeilerLehmanKernel(DotProductKernel[LazyNumbering]):
     edge_labels: bool = parameter(FLAG, default=False)
 
     def _encode(self, samples: Samples, codebook: LazyNumbering | None) -> SparseEncoding[LazyNumbering]:
-        numbering = Numbering.after(None if codebook is None else codebook())
+        known = None if codebook is None else codebook()
+        numbering = Numbering.after(known)
         graphs = FlatGraphs.read(
             samples, self.representation, numbering.labels, with_edge_labels=self.edge_labels
         )
         relabelling.require_room(graphs, self.n_iter)
 
         def count_all() -> WholeRows:
-            rows = relabelling.all_counts(graphs, self.n_iter, numbering.features)
-            return WholeRows(SparseRows(*rows), len(numbering.features))
+            if known is None:
+                rows = relabelling.all_counts(graphs, self.n_iter, numbering.features)
+                n_features = len(numbering.features)
+            else:
+                rows, n_features = relabelling.query_counts(graphs, self.n_iter, known.features)
+            return WholeRows(SparseRows(*rows), n_features)
 
         def count_shared() -> SharedRows:
             if codebook is None:
                 return relabelling.shared_counts(graphs, self.n_iter)
-            return SharedRows(whole().rows, np.zeros(len(graphs.sizes)))  # these are needed anyway
+            return SharedRows(whole().rows, np.zeros(len(graphs.arcs)))  # these are needed anyway
 
         def full_numbering() -> Numbering:
             whole()
