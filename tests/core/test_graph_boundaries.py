@@ -92,7 +92,13 @@ CALLS = [
         values=valid(np.zeros(1), *ANY_VALUES),
         private=valid(np.zeros(1), *ANY_VALUES),
     ),
-    Call(shortest_path.features, graphs=ONE_ARC, product=False),
+    Call(
+        shortest_path.features,
+        graphs=ONE_ARC,
+        product=False,
+        share=0,
+        n_shares=valid(1, "plus one", "huge", refused=[0]),
+    ),
 ]
 
 

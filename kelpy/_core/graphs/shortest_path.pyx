@@ -158,18 +158,20 @@ cdef class Search:
         self.graphs = graphs
         self.rows = rows
 
-    cdef int run(self, i64 graph) except -1 nogil:
-        cdef i64 source
+    cdef int run(self, i64 graph, i32 share, i32 n_shares) except -1 nogil:
+        """Search from one share of the graph's sources. Shares do not change the features' order."""
         self.load(graph)
-        if self.is_weighted():
-            for source in range(self.n_nodes):
-                self.dijkstra(source)
-        else:
+        cdef bint is_weighted = self.is_weighted()
+        cdef i64 step = 1 if is_weighted else BATCH
+        cdef i64 k, source, n_searches = (self.n_nodes + step - 1) // step
+        if not is_weighted:
             self.prepare_levels()
-            source = 0
-            while source < self.n_nodes:
+        for k in range(n_searches * share // n_shares, n_searches * (share + 1) // n_shares):
+            source = k * step
+            if is_weighted:
+                self.dijkstra(source)
+            else:
                 self.breadth_first(self.by_label + source, min(BATCH, self.n_nodes - source))
-                source += BATCH
         return 0
 
     cdef int load(self, i64 graph) except -1 nogil:
@@ -356,8 +358,13 @@ cdef inline i64 count_bits(u64 bits) noexcept nogil:
     return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56
 
 
-def features(GraphRows graphs not None, bint product):
-    """Return the graphs' CSR rows, and a new Interner with their features' tuples."""
+def features(GraphRows graphs not None, bint product, i32 share, i32 n_shares):
+    """Return the graphs' CSR rows, and a new Interner with their features' tuples.
+
+    The rows count the paths from one share of each graph's nodes.
+    """
+    if not 0 <= share < n_shares:
+        raise ValueError(f"there is no share {share} of {n_shares}")
     cdef PathRows rows = PathRows(product, graphs.n_nodes)
     cdef Search search = Search(graphs, rows)
     starts = np.zeros(graphs.n_graphs + 1, np.int64)
@@ -365,7 +372,7 @@ def features(GraphRows graphs not None, bint product):
     cdef i64 graph
     with nogil:
         for graph in range(graphs.n_graphs):
-            search.run(graph)
+            search.run(graph, share, n_shares)
             start_view[graph + 1] = rows.finish_row()
     numbers, values = rows.arrays()
     return (starts, numbers, values), rows.tuples

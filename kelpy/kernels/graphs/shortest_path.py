@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +15,16 @@ from kelpy._parameters import NAME, Choice, parameter
 from kelpy._types import Csr, Numbers, Samples
 from kelpy.engine.tiles import cut
 from kelpy.kernels.dot_product import DotProductKernel
-from kelpy.kernels.features import SparseEncoding
+from kelpy.kernels.features import SparseEncoding, counted
 from kelpy.kernels.graphs.numbering import Numbering
 from kelpy.kernels.graphs.stages import Stage, Stages, run_stages
 from kelpy.kernels.parameters import registered
 from kelpy.structures.flat.graphs import FlatGraphs
+from kelpy.structures.flat.ranges import stack_rows
 
 # One thread numbers each part's features again, so the parts are as few as will keep many threads busy.
 FEWEST_STEPS_OF_A_PART = 2e5  # a graph takes its nodes times its size, and so many take about a millisecond
+FEWEST_STEPS_OF_A_SHARE = 2e6  # each share sorts its graph's nodes again, and its row must be added up
 MOST_PARTS = 128
 
 
@@ -69,41 +72,74 @@ class ShortestPathKernel(DotProductKernel[Numbering]):
         )
 
 
+class _Task(NamedTuple):
+    """Some graphs, or one share of a large graph's sources."""
+
+    graphs: slice
+    share: int = 0
+    n_shares: int = 1
+
+
 def _path_counts(graphs: FlatGraphs, product: bool, features: Interner) -> Csr:
     """Each thread numbers the features that it finds, and those numbers are then mapped to common ones."""
     search = functools.partial(_search, graphs, product)
-    if len(graphs.arcs) == 1:  # for which stages would take longer than the search
-        rows, own = search(slice(0, 1))
-        return Csr(rows.starts, features.add_all(*own.tuples()).take(rows.features), rows.values)
-    steps = graphs.sizes * graphs.n_nodes.astype(np.float64)
-    ranges = cut(steps / max(FEWEST_STEPS_OF_A_PART, steps.sum() / MOST_PARTS))
+    parts = _tasks_by_part(graphs, product)
+    tasks = list(itertools.chain.from_iterable(parts))
+    if len(tasks) == 1:  # for which stages could take longer than the search
+        rows, own = search(tasks[0])
+        return _joined([(rows, features.add_all(*own.tuples()))])
 
     def stages() -> Stages[Csr]:
-        found: list[tuple[Csr, Interner]] = yield Stage(search, ranges)
-        common = [features.add_all(*own.tuples()) for _, own in found]
-        *firsts, size = itertools.accumulate([len(rows.values) for rows, _ in found], initial=0)
-        joined = Csr(np.full(len(steps) + 1, size, np.int64), np.empty(size, np.int32), np.empty(size))
-        yield Stage(lambda k: _write(found[k][0], common[k], joined, ranges[k], firsts[k]), range(len(found)))
-        return joined
+        found: list[tuple[Csr, Interner]] = yield Stage(search, tasks)
+        numbered = iter([(rows, features.add_all(*own.tuples())) for rows, own in found])
+        joined = yield Stage(_joined, [list(itertools.islice(numbered, len(part))) for part in parts])
+        *firsts, size = itertools.accumulate([len(rows.values) for rows in joined], initial=0)
+        whole = Csr(np.full(len(graphs.arcs) + 1, size, np.int64), np.empty(size, np.int32), np.empty(size))
+        yield Stage(lambda k: _write(joined[k], whole, parts[k][0].graphs, firsts[k]), range(len(parts)))
+        return whole
 
-    return run_stages(stages(), len(ranges))
+    return run_stages(stages(), len(tasks))
 
 
-def _search(graphs: FlatGraphs, product: bool, part: slice) -> tuple[Csr, Interner]:
+def _tasks_by_part(graphs: FlatGraphs, product: bool) -> list[list[_Task]]:
+    """A part is some consecutive graphs. It has several tasks only if it is one large graph."""
+    steps = graphs.sizes * graphs.n_nodes.astype(np.float64)
+    most_steps = steps.sum() / MOST_PARTS
+    parts = []
+    for part in cut(steps / max(FEWEST_STEPS_OF_A_PART, most_steps)):
+        # Sums of weights are rounded, so shares would make them depend on the other graphs.
+        is_rounded = product and graphs.arcs[part.start].weights is not None
+        n_shares = 1
+        if part.stop - part.start == 1 and not is_rounded:
+            n_shares = max(1, int(steps[part.start] / max(FEWEST_STEPS_OF_A_SHARE, most_steps)))
+        parts.append([_Task(part, share, n_shares) for share in range(n_shares)])
+    return parts
+
+
+def _search(graphs: FlatGraphs, product: bool, task: _Task) -> tuple[Csr, Interner]:
     try:
-        rows, own = shortest_path.features(graphs.rows(part), product)
+        rows, own = shortest_path.features(graphs.rows(task.graphs), product, task.share, task.n_shares)
     except shortest_path.PathOverflow as error:
         cause = "a path's length does not fit float64: scale the weights"
-        raise SampleOverflow(part.start + error.graph, cause) from None
+        raise SampleOverflow(task.graphs.start + error.graph, cause) from None
     return Csr(*rows), own
 
 
-def _write(rows: Csr, numbers: Numbers, joined: Csr, part: slice, first: int) -> None:
-    """Put a part's rows among all the graphs', from the entry `first` on, with its features renumbered."""
+def _joined(shares: list[tuple[Csr, Numbers]]) -> Csr:
+    """A part's rows, from each of its tasks' rows and the common numbers of that task's features."""
+    renumbered = [Csr(rows.starts, numbers.take(rows.features), rows.values) for rows, numbers in shares]
+    if len(renumbered) == 1:
+        return renumbered[0]
+    starts, features, values = stack_rows(renumbered)
+    return counted(starts[[0, -1]], features, values)
+
+
+def _write(rows: Csr, whole: Csr, part: slice, first: int) -> None:
+    """Put a part's rows among all the graphs', from the entry `first` on."""
     entries = slice(first, first + len(rows.values))
-    joined.starts[part] = first + rows.starts[:-1]
-    joined.features[entries] = numbers.take(rows.features)
-    joined.values[entries] = rows.values
+    whole.starts[part] = first + rows.starts[:-1]
+    whole.features[entries] = rows.features
+    whole.values[entries] = rows.values
 
 
 def _name(numbering: Numbering, feature: int) -> str:

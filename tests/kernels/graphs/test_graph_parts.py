@@ -29,6 +29,7 @@ def shrink_parts(monkeypatch):
         monkeypatch.setattr(relabelling, "SIZE_OF_A_PART", 40)
         monkeypatch.setattr(relabelling, "MOST_SHARDS", 7)
         monkeypatch.setattr(shortest_path, "FEWEST_STEPS_OF_A_PART", 300)
+        monkeypatch.setattr(shortest_path, "FEWEST_STEPS_OF_A_SHARE", 300)
 
     return shrink
 
@@ -68,6 +69,19 @@ def test_parts_do_not_change_a_mappers_columns(name, shrink_parts, rng):
     in_one_part = mapped()
     shrink_parts()
     np.testing.assert_equal(mapped(), in_one_part)
+
+
+@pytest.mark.parametrize("lengths", ["match", "product"])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_shares_of_a_large_graphs_sources_change_no_bit(lengths, is_weighted, shrink_parts, rng):
+    edges = [(rng.randrange(140), rng.randrange(140)) for _ in range(200)]
+    weights = rng.choices([0.1, 0.7, 2], k=200) if is_weighted else None
+    X = [Graph(edges, rng.choices("abc", k=140), weights=weights), Graph([(0, 1)], "ab")]
+    kernel = kelpy.ShortestPathKernel(lengths=lengths)
+    unshared = kelpy.FeatureMapper(kernel).fit_transform(X).toarray()
+    shrink_parts()
+    np.testing.assert_array_equal(kelpy.FeatureMapper(kernel).fit_transform(X).toarray(), unshared)
+    assert_close(kernel.gram(X), plain.gram(functools.partial(plain.shortest_path, lengths=lengths), X))
 
 
 def test_columns_come_round_by_round_and_node_by_node(shrink_parts):
