@@ -3,6 +3,7 @@
 import codecs
 import io
 import math
+import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from kelpy._types import PathLike
 MAX_LINE = 1 << 26  # characters
 
 _CHUNK = 1 << 22  # characters
+_PIECE = 1 << 16  # bytes, which the cache holds while they are checked
 _MOST_BYTES_A_CHARACTER = 4
 _LONGEST_QUOTE = 40  # characters of a file, in a message
 
@@ -54,13 +56,53 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
         return whole_text(stream, path, encoding)
 
 
+def read_utf8(path: PathLike, encoding: str | None = None) -> bytes:
+    """The UTF-8 of what `read_text` gives. Most files are just that, and need no decoding."""
+    can_be_read_again = os.path.isfile(path)
+    if can_be_read_again and encoding is None:
+        with open_bytes(path) as stream:
+            if (data := _clean_bytes(stream, path)) is not None:
+                return data
+    return read_text(path, encoding).encode()
+
+
+def _clean_bytes(stream: io.BufferedReader, name: object) -> bytes | None:
+    """The stream's bytes, or None as soon as `text_chunks` might change or refuse them."""
+    if any(map(stream.peek().startswith, _NOT_TEXT)):
+        return None
+    whole = io.BytesIO()
+    checked_size = 0
+    while piece := stream.read(_PIECE):
+        piece += stream.readline(MAX_LINE)
+        if len(piece) > MAX_LINE or not _is_clean(piece):
+            return None
+        whole.write(piece)
+        if whole.tell() > checked_size + _CHUNK:
+            checked_size = whole.tell()
+            _require_room(checked_size, name)
+    return whole.getvalue()
+
+
+def _is_clean(lines: bytes) -> bool:
+    if b"\0" in lines or b"\r" in lines:
+        return False
+    try:
+        return lines.isascii() or "\ufeff" not in lines.decode()
+    except UnicodeDecodeError:
+        return False
+
+
+def _require_room(size: int, name: object) -> None:
+    require_memory(_MOST_BYTES_A_CHARACTER * size, f"reading {name}", "split the file")
+
+
 def whole_text(stream: io.BufferedReader, name: object, encoding: str | None) -> str:
     texts = []
     size = 0
     for chunk in text_chunks(stream, name, encoding):
         texts.append(chunk.text)
         size += len(chunk.text)
-        require_memory(_MOST_BYTES_A_CHARACTER * size, f"reading {name}", "split the file")
+        _require_room(size, name)
     return "".join(texts)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from kelpy._errors import FormatError, InvalidTypeError, InvalidValueError, suggestion
-from kelpy._files.text import quoted, read_text
+from kelpy._files.text import quoted, read_utf8
 from kelpy._types import PathLike
 from kelpy.io import recognition
 from kelpy.io.formats import (
@@ -107,7 +107,7 @@ def read(
         _check_options("tu", options)
         return tu.read(path, encoding)
 
-    source = Source(os.fspath(path), read_text(path, encoding))
+    source = Source(os.fspath(path), read_utf8(path, encoding))
     if format is None:
         format = _recognized_format(source, options.get("label"))
     if format is None:

@@ -1,13 +1,13 @@
 """A file's text, as the readers go through it."""
 
-import contextlib
-import re
+import functools
+import io
 from collections.abc import Callable, Iterator
+from types import TracebackType
 
+from kelpy._core.parsers.label_table import LabelTable
 from kelpy._errors import FormatError, InputError
 from kelpy._files.oddities import Oddities
-
-_LINE = re.compile(r"^.*$", re.MULTILINE)
 
 
 def starts_with_hash(line: str) -> bool:
@@ -15,16 +15,21 @@ def starts_with_hash(line: str) -> bool:
 
 
 class Source:
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str | bytes) -> None:
+        """Bytes must be valid UTF-8."""
         self.name = name
-        self.text = text
+        self.data = text.encode() if isinstance(text, str) else text  # which the compiled parsers read
         self.oddities = Oddities(name)
-        self.shared_labels: dict[str, str] = {}  # lets equal labels of the file's trees share their memory
+        self.shared_labels = LabelTable()  # lets equal labels of the file's trees share their memory
         self.line: int | None = None  # that is being read
 
+    @functools.cached_property
+    def text(self) -> str:
+        return self.data.decode()
+
     def raw_lines(self) -> Iterator[str]:
-        """Every line without its end, one at a time, so that a look at the first few copies little."""
-        return (found.group() for found in _LINE.finditer(self.text))
+        """Every line with its end, one at a time, so that a look at the first few copies little."""
+        return map(bytes.decode, io.BytesIO(self.data))
 
     def lines(self, is_comment: Callable[[str], bool] | None = starts_with_hash) -> Iterator[tuple[int, str]]:
         """The lines that are neither blank nor comments, stripped, with their numbers."""
@@ -39,13 +44,22 @@ class Source:
         """Have the user warned of an odd item. By default it is on the line that `at` last named."""
         self.oddities.note(cause, self.line if line is None else line)
 
-    @contextlib.contextmanager
-    def at(self, line: int | None) -> Iterator[None]:
-        """Blame this line for any InputError that names no place yet."""
+    def at(self, line: int | None) -> "_Blame":
+        """A context that blames this line for any InputError that names no place yet."""
         self.line = line
-        try:
-            yield
-        except FormatError:
-            raise
-        except InputError as error:
-            raise self.error(line, str(error)) from None
+        return _Blame(self, line)
+
+
+class _Blame:
+    """A class, since `contextlib.contextmanager` costs more than reading a short line."""
+
+    def __init__(self, source: Source, line: int | None) -> None:
+        self.source = source
+        self.line = line
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if isinstance(error, InputError) and not isinstance(error, FormatError):
+            raise self.source.error(self.line, str(error)) from None

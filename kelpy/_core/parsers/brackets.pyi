@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+from kelpy._core.parsers.label_table import LabelTable
 from kelpy._errors import InvalidValueError
 
 EMPTY: str
@@ -13,8 +14,8 @@ class BracketError(InvalidValueError):
     def __init__(self, cause: str, line: int) -> None: ...
 
 def parse(
-    text: str,
-    shared: dict[str, str] | None = None,
+    text: str | bytes,
+    shared: LabelTable | None = None,
     comments: bool = False,
     escapes: bool = True,
     note: Callable[[str, int], None] | None = None,

@@ -6,19 +6,22 @@ the bytes of an int32 array. Brackets with no label in them make a tree with no 
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.string cimport memcmp
+from cpython.object cimport PyObject
 
-from kelpy._core.support.runtime cimport Arena, i32, i64, reserve, spend, u64
+from kelpy._core.parsers.eight_bytes cimport (
+    COUNTS_BYTES, count_letters, count_spaces, first_bytes, skip_letters, word_at
+)
+from kelpy._core.parsers.label_table cimport borrow_label, slot_with_head
+from kelpy._core.parsers.scanning cimport Cursor, tuple_of_texts, wide_space
+from kelpy._core.support.runtime cimport Arena, i32, reserve, spend, u64
 
 from kelpy._errors import InvalidValueError
 
 cdef enum:
-    PLAIN, SPACE, BRACKET, BACKSLASH, LEAD  # kinds of byte; a LEAD may begin a space outside ASCII
+    PLAIN, SPACE, BRACKET, BACKSLASH, NUL, LEAD  # kinds of byte; a LEAD may begin a space outside ASCII
 
 cdef enum:
-    RECENT_SLOTS = 8192  # a power of two
-    LONG_TEXT = 50_000  # bytes; a shorter text would not repay the clearing of those slots
+    FIRST_ROOM = 64  # nodes, and open brackets
     WORK_PER_ITEM = 30  # what a bracket or a word costs, for `spend`
 
 cdef unsigned char[256] KIND  # all PLAIN at first
@@ -29,12 +32,15 @@ for character in "()":
 for code in 0xC2, 0xE1, 0xE2, 0xE3:
     KIND[code] = LEAD
 KIND[ord("\\")] = BACKSLASH
+KIND[0] = NUL
 
 # What is odd about a tree that can still be read.
 EMPTY = "the tree is empty, so its kernel values are 0"
 UNLABELLED = "an inner bracket has no label (write a bracket in a word as '\\(' or '\\)')"
 RUNS_ON = "the tree runs on into a line that seems to start another (is a ')' missing?)"
 GLUED = "U+00A0 joins a label and its word into one leaf (replace it by a plain space)"
+
+cdef str ROOT = "ROOT"  # the label of a bracket that has none, but several children
 
 
 class BracketError(InvalidValueError):
@@ -48,8 +54,7 @@ class BracketError(InvalidValueError):
 
 cdef struct Open:
     i64 offset  # of the opening bracket
-    i64 label_start
-    i64 label_end  # equal to label_start if the bracket has no label
+    PyObject* label  # NULL if the bracket has none
     i32 n_children
 
 
@@ -61,50 +66,46 @@ cdef struct Layout:  # of the tree being read
     bint is_glued
 
 
-cdef struct Recent:
-    i64 offset  # where the label was last read
-    i64 length
-
-
 @cython.final
+@cython.no_gc
 cdef class Parser:
     cdef Arena arena
-    cdef bytes data  # ends with a NUL, like every bytes object, so looking one byte ahead is safe
-    cdef const unsigned char* text
+    cdef bytes data
+    cdef Cursor text
     cdef i64 length
     cdef Open* stack
+    cdef LabelTable shared
+    cdef PyObject** labels  # of the tree being read; `shared` owns them
     cdef i32* arities
-    cdef list labels  # of the tree being read
-    cdef dict shared  # makes equal labels one object, which saves memory and speeds up look-ups
-    cdef Recent* recent  # a small cache before `shared`, which saves decoding frequent labels
-    cdef list recent_labels
+    cdef i64 n_nodes
+    cdef i64 room  # for labels and arities
     cdef bint escapes
     cdef Layout layout
     cdef object note
     cdef i64 noted_offset  # where the last odd tree starts
     cdef i64 noted_line
 
-    def __cinit__(self, bytes data not None, dict shared not None, bint escapes, note):
+    def __cinit__(self, bytes data not None, LabelTable shared not None, bint escapes, note):
         self.escapes = escapes
         self.note = note
         self.noted_line = 1
         self.arena = Arena()
         self.data = data
-        self.text = <const unsigned char*>data
+        self.text = data
         self.length = len(data)
-        self.labels = []
         self.shared = shared
-        self.recent_labels = [None] * (RECENT_SLOTS if self.length > LONG_TEXT else 1)
-        self.recent = <Recent*>self.arena.zeros(len(self.recent_labels), sizeof(Recent))
+        self.stack = <Open*>self.arena.take(FIRST_ROOM, sizeof(Open))
 
-    cdef list parse(self, bint comments):
+    cdef list parse(self, i64 start, i64 stop, bint comments):
         cdef list trees = []
+        cdef Cursor text = self.text
         cdef i64 depth = 0
-        cdef i64 at = self.skip_space(0)
+        cdef i64 at = skip_space(text, start)
         cdef i64 end  # of the item that starts at `at`
         cdef Open* node
-        while at < self.length:
-            if self.text[at] == b"(":
+        cdef PyObject* leaf
+        while at < stop:
+            if text[at] == b"(":
                 if depth == 0:
                     self.layout.margin = max(0, self.indentation(at, at))
                 elif self.indentation(at, self.layout.margin) >= 0:
@@ -113,36 +114,45 @@ cdef class Parser:
                 node = self.stack + depth
                 node.offset = at
                 node.n_children = 0
-                node.label_start = self.skip_space(at + 1)
-                node.label_end = self.label_end(node.label_start)
-                end = node.label_end
+                end = self.read_label(skip_space(text, at + 1), &node.label)
                 depth += 1
-            elif self.text[at] == b")":
+            elif text[at] == b")":
                 if depth == 0:
                     self.fail("a ')' closes nothing (write a bracket in a word as '\\)')", at)
                 depth -= 1
                 self.close(depth)
                 if depth == 0:
-                    arities = PyBytes_FromStringAndSize(<char*>self.arities, len(self.labels) * sizeof(i32))
-                    trees.append((tuple(self.labels), arities))
+                    arities = PyBytes_FromStringAndSize(<char*>self.arities, self.n_nodes * sizeof(i32))
+                    trees.append((tuple_of_texts(self.labels, self.n_nodes), arities))
                     self.note_oddity()
-                    self.labels.clear()
+                    self.n_nodes = 0
                 end = at + 1
             elif depth == 0 and comments and self.starts_comment(at):
                 end = at
-                while end < self.length and self.text[end] != b"\n":
+                while end < stop and text[end] != b"\n":
                     end += 1
             else:
-                end = self.label_end(at)
+                end = self.read_label(at, &leaf)
                 if depth == 0:
-                    self.fail(f"{self.label(at, end)[:40]!r} is outside any bracket", at)
-                self.emit(self.label(at, end), 0)
+                    self.fail(f"{(<object>leaf)[:40]!r} is outside any bracket", at)
+                self.emit(leaf, 0)
                 self.stack[depth - 1].n_children += 1
-            at = self.skip_space(end)
+            at = skip_space(text, self.skip_indentation(end))
             spend(self.arena, WORK_PER_ITEM)
         if depth:
             self.fail("a '(' is never closed (write a bracket in a word as '\\(')", self.stack[0].offset)
         return trees
+
+    cdef inline i64 skip_indentation(self, i64 at) noexcept:
+        """Skip a line's end and the spaces after it, or most of them; or else one space."""
+        if self.text[at] != b"\n":
+            return at + (self.text[at] == b" ")
+        at += 1
+        cdef int n = 8
+        while COUNTS_BYTES and n == 8 and at + 8 <= self.length:
+            n = count_spaces(word_at(self.text + at))
+            at += n
+        return at
 
     cdef bint starts_comment(self, i64 at) except -1:
         if not self.data.startswith((b"#", b"*x*"), at):
@@ -150,15 +160,15 @@ cdef class Parser:
         cdef i64 line_start = self.data.rfind(b"\n", 0, at) + 1
         return not self.data[line_start:at].strip()
 
-    cdef int close(self, i64 depth) except -1:
+    cdef inline int close(self, i64 depth) except -1:
         cdef Open* node = self.stack + depth
-        cdef bint has_label = node.label_end > node.label_start
+        cdef bint has_label = node.label != NULL
         if has_label:
-            self.emit(self.label(node.label_start, node.label_end), node.n_children)
+            self.emit(node.label, node.n_children)
         elif node.n_children > 1:
-            self.emit("ROOT", node.n_children)
+            self.emit(<PyObject*>ROOT, node.n_children)
         if has_label and node.n_children == 0 and self.follows_no_break_space(node.offset):
-            self.layout.is_glued |= "\xa0" in self.labels[len(self.labels) - 1]
+            self.layout.is_glued |= "\xa0" in <object>node.label
         if depth and not has_label:
             self.layout.has_unlabelled = True
         if depth and (has_label or node.n_children):
@@ -187,7 +197,7 @@ cdef class Parser:
         """Tell of anything odd about the tree that has just ended."""
         cdef Layout layout = self.layout
         self.layout = Layout(0, False, False, False, False)
-        if not self.labels:
+        if self.n_nodes == 0:
             cause = EMPTY
         elif layout.runs_on:
             cause = RUNS_ON
@@ -203,46 +213,54 @@ cdef class Parser:
             self.note(cause, self.noted_line)
         return 0
 
-    cdef inline int emit(self, label, i32 n_children) except -1:
-        cdef i64 n = len(self.labels)
-        self.arities = <i32*>reserve(self.arena, self.arities, n + 1, sizeof(i32))
-        self.arities[n] = n_children
-        self.labels.append(label)
+    cdef inline int emit(self, PyObject* label, i32 n_children) except -1:
+        if self.n_nodes == self.room:
+            self.room = max(FIRST_ROOM, 2 * self.room)
+            self.labels = <PyObject**>reserve(self.arena, self.labels, self.room, sizeof(PyObject*))
+            self.arities = <i32*>reserve(self.arena, self.arities, self.room, sizeof(i32))
+        self.labels[self.n_nodes] = label
+        self.arities[self.n_nodes] = n_children
+        self.n_nodes += 1
         return 0
 
     cdef int fail(self, str cause, i64 offset) except -1:
         raise BracketError(cause, self.data.count(b"\n", 0, offset) + 1)
 
-    cdef inline i64 space_width(self, i64 at) noexcept:
-        """The bytes of the space at `at`, or 0. The spaces outside ASCII are Unicode's."""
-        cdef const unsigned char* text = self.text + at
-        if KIND[text[0]] != LEAD:
-            return 1 if KIND[text[0]] == SPACE else 0
-        if text[0] == 0xC2:  # U+00A0 and U+0085 are the spaces of two bytes
-            return 2 if text[1] == 0xA0 or text[1] == 0x85 else 0
-        if text[1] == 0:
-            return 0
-        cdef i32 point = (text[0] & 15) << 12 | (text[1] & 63) << 6 | text[2] & 63
-        if 0x2000 <= point <= 0x200A or point in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000):
-            return 3 if text[2] else 0
-        return 0
-
-    cdef inline i64 skip_space(self, i64 at) noexcept:
-        cdef i64 width
-        while True:
-            while KIND[self.text[at]] == SPACE:
-                at += 1
-            width = self.space_width(at)
-            if width == 0:
-                return at
-            at += width
-
     cdef inline bint is_escape(self, i64 at) noexcept:
         return self.text[at] == b"\\" and self.escapes and (
-            KIND[self.text[at + 1]] in (BRACKET, BACKSLASH) or self.space_width(at + 1) > 0
+            KIND[self.text[at + 1]] in (BRACKET, BACKSLASH) or space_width(self.text + at + 1) > 0
         )
 
-    cdef inline i64 label_end(self, i64 at) noexcept:
+    cdef inline i64 read_label(self, i64 start, PyObject** label) except -1:
+        """Return its end. Where there is no label, it is NULL."""
+        cdef Cursor text = self.text
+        cdef i64 end = start
+        cdef u64 word
+        cdef int n
+        if COUNTS_BYTES and start + 8 <= self.length:
+            word = word_at(text + start)
+            n = count_letters(word)
+            end += n
+            if 0 < n < 8 and KIND[text[end]] in (SPACE, BRACKET):
+                label[0] = slot_with_head(self.shared, text + start, n, first_bytes(word, n)).label
+                if label[0] != NULL:
+                    return end
+        end = skip_letters(text + end, text + self.length) - text
+        while KIND[text[end]] == PLAIN:
+            end += 1
+        if KIND[text[end]] not in (SPACE, BRACKET):
+            return self.read_odd_label(start, label)
+        label[0] = borrow_label(self.shared, text + start, text + end) if end > start else NULL
+        return end
+
+    cdef i64 read_odd_label(self, i64 start, PyObject** label) except -1:
+        cdef i64 end = self.label_end(start)
+        cdef bytes plain = self.unescaped(start, end)
+        cdef Cursor text = plain
+        label[0] = borrow_label(self.shared, text, text + len(plain)) if end > start else NULL
+        return end
+
+    cdef i64 label_end(self, i64 at) noexcept:
         """Spaces outside ASCII, such as U+00A0, belong to a word only in the middle of it."""
         cdef i64 width
         cdef i64 end = at
@@ -252,9 +270,9 @@ cdef class Parser:
             elif KIND[self.text[at]] in (SPACE, BRACKET):
                 break
             elif self.is_escape(at):
-                at += 1 + max(1, self.space_width(at + 1))
+                at += 1 + max(1, space_width(self.text + at + 1))
             else:
-                width = self.space_width(at)
+                width = space_width(self.text + at)
                 if width:
                     at += width
                     continue  # the label ends before this space, unless more of it follows
@@ -262,42 +280,45 @@ cdef class Parser:
             end = at
         return end
 
-    cdef str label(self, i64 start, i64 end):
-        cdef u64 mixed = 0
-        cdef i64 at
-        for at in range(start, end):
-            mixed = mixed * 33 + self.text[at]
-        mixed = (mixed * 0x9E3779B97F4A7C15ULL) >> 40  # Fibonacci hashing, whose high bits are the best
-        cdef i64 slot = mixed & <u64>(len(self.recent_labels) - 1)
-        cdef Recent* recent = self.recent + slot
-        if recent.length != end - start or memcmp(self.text + recent.offset, self.text + start, end - start):
-            label = self.decode(start, end)
-            self.recent_labels[slot] = self.shared.setdefault(label, label)
-            recent.offset = start
-            recent.length = end - start
-        return <str>self.recent_labels[slot]
-
-    cdef str decode(self, i64 start, i64 end):
+    cdef bytes unescaped(self, i64 start, i64 end):
         cdef i64 at = start
-        cdef list pieces = None
+        cdef list pieces = []
         while at < end:
             if self.is_escape(at):
-                if pieces is None:
-                    pieces = []
                 pieces.append(self.data[start:at])
                 at += 1  # the backslash is dropped, and the next piece starts with what it escapes
                 start = at
             at += 1
-        if pieces is None:
-            return PyUnicode_DecodeUTF8(<const char*>self.text + start, end - start, "surrogatepass")
-        return (b"".join(pieces) + self.data[start:end]).decode("utf-8", "surrogatepass")
+        pieces.append(self.data[start:end])
+        return b"".join(pieces)
 
 
-def parse(str text not None, dict shared=None, bint comments=False, bint escapes=True, note=None):
-    """Return (labels, arities) for each tree in `text`. Calls with one `shared` dict share their labels.
+cdef inline i64 space_width(Cursor at) noexcept:
+    """The bytes of the space here, or 0."""
+    return 1 if KIND[at[0]] == SPACE else wide_space(at)
 
+
+cdef inline i64 skip_space(Cursor text, i64 at) noexcept:
+    while True:
+        while KIND[text[at]] == SPACE:
+            at += 1
+        if KIND[text[at]] != LEAD or not wide_space(text + at):
+            return at
+        at += wide_space(text + at)
+
+
+cdef list parse_part(bytes data, i64 start, i64 end, LabelTable shared):
+    """The trees between two offsets, read without escapes."""
+    return Parser(data, shared, False, None).parse(start, end, False)
+
+
+def parse(text, LabelTable shared=None, bint comments=False, bint escapes=True, note=None):
+    """Return (labels, arities) for each tree in `text`, which is a str or its UTF-8.
+
+    Calls with one `shared` table share their labels.
     `comments` skips the lines between trees that start with "#", or with the Penn Treebank's "*x*".
     Without `escapes`, a backslash is a letter like any other. Each odd tree calls `note(cause, line)`.
     """
-    data = text.encode("utf-8", "surrogatepass")
-    return Parser(data, {} if shared is None else shared, escapes, note).parse(comments)
+    data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
+    parser = Parser(data, LabelTable() if shared is None else shared, escapes, note)
+    return parser.parse(0, parser.length, comments)

@@ -57,14 +57,14 @@ def starts_with_label(line: str) -> bool:
 
 
 def _bare_trees(source: Source, escapes: bool) -> _Parsed:
-    text = source.text
+    data = source.data
     _, first_line = next(source.lines(), (None, ""))
     if _SOURCE_POSITIONS.search(first_line):  # every node has them, or none
-        text = _SOURCE_POSITIONS.sub("", text)
+        data = _SOURCE_POSITIONS.sub("", source.text).encode()
     try:
-        parsed = brackets.parse(text, source.shared_labels, comments=True, escapes=escapes, note=source.note)
+        parsed = brackets.parse(data, source.shared_labels, comments=True, escapes=escapes, note=source.note)
     except brackets.BracketError as error:
-        raise bracket_error(source, error.line, error, text if escapes else "") from None
+        raise bracket_error(source, error.line, error, data.decode() if escapes else "") from None
     return _Parsed([from_flat(labels, arities) for labels, arities in parsed], None)
 
 

@@ -168,7 +168,7 @@ def _all_rows(source: Source, separator: str) -> list[Row]:
 def _rows(source: Source, separator: str, *, has_quotes: bool = True, strict: bool = True) -> Iterator[Row]:
     """The rows that are neither empty nor comments, with their cells stripped."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))  # a genome may be one cell
-    padding = " \t".replace(separator, "")
+    padding = " \t\n".replace(separator, "")
     lines = (line.rstrip(padding) + "\n" for line in source.raw_lines())
     reader = csv.reader(
         lines,
