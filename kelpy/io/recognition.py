@@ -42,7 +42,7 @@ def format_of(source: Source, first_line: str, label: object) -> str | None:
     if klp.TAG.search(first_line) and not has_free_text:
         return _tagged_format(source)
     # SVM-light-TK's first line may have features alone.
-    if by_opening == "libsvm" and _TAG_OUTSIDE_A_COMMENT.search(source.text):
+    if by_opening == "libsvm" and b"|" in source.data and _TAG_OUTSIDE_A_COMMENT.search(source.text):
         return "svmlight-tk"
     if by_opening not in _WEAK_OPENINGS or first_line.startswith(">"):
         return by_opening
@@ -51,7 +51,7 @@ def format_of(source: Source, first_line: str, label: object) -> str | None:
         return "csv"
     if by_opening is None and brackets.starts_with_label(first_line):
         return "brackets"
-    if by_opening == "libsvm" or (by_opening == "fasta" and "\n>" in source.text):
+    if by_opening == "libsvm" or (by_opening == "fasta" and b"\n>" in source.data):
         return by_opening
     # One column looks like any text, so only the file's name can tell.
     return "csv" if header is not None or _TABLE_NAME.fullmatch(source.name) else by_opening
@@ -66,10 +66,12 @@ def _format_by_opening(first_line: str) -> str | None:
 
 def _tagged_format(source: Source) -> str:
     """The earliest line that only one format allows decides, so that a later, stray tag is blamed itself."""
+    if klp.OWN_MARKS.search(next(source.raw_lines())):  # which spares decoding the rest
+        return "klp"
     text = source.text
     kelps_mark = klp.OWN_MARKS.search(text)
     undecided = len(text) if kelps_mark is None else text.rfind("\n", 0, kelps_mark.start()) + 1
-    if svmlight_tk.OWN_MARKS.search(text, 0, undecided):
+    if svmlight_tk.has_own_mark(text, undecided):
         return "svmlight-tk"
     if kelps_mark is not None:
         return "klp"

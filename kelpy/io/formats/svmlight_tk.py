@@ -26,17 +26,18 @@ _LINE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-# What KeLP's format forbids.
-OWN_MARKS = re.compile(
-    r"""
-    \|BT\| [^|\n]* \|BT\|                          # trees that share one |ET|
-    | \|E[TS]\| [ \t]* (?: [0-9]+: | \|EV\| | \# )  # features with no |BV|, or a comment
-    | \|BV\| [^|\n]* \|BV\|                        # vectors that share one |EV|
-    | \|EV\| [ \t]* \#                             # a comment after the vectors
-    | ^ [^|\n]* \s [0-9]+: [^|\n]* \|EV\|           # such features on a line without trees
-    """,
-    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
+# What KeLP's format forbids. A search is far quicker for a pattern that starts with one character.
+_OWN_MARKS = re.compile(
+    r"""\| (?:
+        BT\| [^|\n]*+ \|BT\|                        # trees that share one |ET|
+        | E[TS]\| [ \t]* (?: [0-9]+: | \|EV\| | \# )  # features with no |BV|, or a comment
+        | BV\| [^|\n]*+ \|BV\|                      # vectors that share one |EV|
+        | EV\| [ \t]* \#                            # a comment after the vectors
+    )""",
+    re.VERBOSE | re.IGNORECASE,
 )
+# Features with no |BV|, on a line without trees.
+_BARE_FEATURES = re.compile(r"\n(?=[^|\n]*+\|EV\|)(?:[^|\n]*\s)?[0-9]+:", re.IGNORECASE)
 _BEGIN_TREE = re.compile(r"\|BT\|", re.IGNORECASE)
 _BEGIN_VECTOR = re.compile(r"\|BV\|", re.IGNORECASE)
 _END_OF_VECTORS = re.compile(r"\|EV\|\s*$", re.IGNORECASE)
@@ -49,6 +50,11 @@ class _Line(NamedTuple):
     vectors: list[dict[str, float]]
     text: str | None
     opens_with_tag: bool  # whether nothing comes before its first |BV|
+
+
+def has_own_mark(text: str, end: int) -> bool:
+    """Whether the text before `end` has something that KeLP's format forbids."""
+    return bool(_OWN_MARKS.search(text, 0, end) or _BARE_FEATURES.search("\n" + text[:end]))
 
 
 def read(source: Source) -> Dataset[dict[str, Any]]:
