@@ -14,7 +14,7 @@ from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy._types import Vector
 from kelpy.structures.collection import as_list, as_samples, plain_items
 from kelpy.structures.examples import named_part
-from kelpy.structures.labels import target_of
+from kelpy.structures.labels import target_of, text_array
 
 Sample = TypeVar("Sample", covariant=True)
 Selection: TypeAlias = slice | Sequence[int] | NDArray[np.integer] | NDArray[np.bool_]
@@ -78,9 +78,12 @@ class Dataset(Generic[Sample]):
         return (len(self._samples),)
 
     @property
-    def labels(self) -> NDArray[np.str_]:
-        """Each sample's first label, or "" where it has none."""
-        return np.array([labels[0] if labels else "" for labels in self._labels], np.str_)
+    def labels(self) -> NDArray[Any]:
+        """Each sample's first label, or "" where it has none.
+
+        Where a few labels are so long that an array of one width would be huge, it holds them as objects.
+        """
+        return text_array([labels[0] if labels else "" for labels in self._labels])
 
     @property
     def all_labels(self) -> list[tuple[str, ...]]:

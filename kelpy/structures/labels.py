@@ -3,9 +3,10 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kelpy._errors import InvalidValueError
 from kelpy._files.text import parse_number
@@ -13,6 +14,8 @@ from kelpy._files.text import parse_number
 LEARNERS_NOTES = ("qid:", "sid:", "cost:")  # what SVM-light lets follow a label
 
 _LARGEST_EXACT_WHOLE = 2**53  # in a float
+_SMALL_ARRAY = 1 << 22  # characters
+_MOST_PADDING = 16  # characters in a larger array, for each of the texts' own
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -28,6 +31,14 @@ def whole_text(label: object) -> str:
     if getattr(label, "ndim", 0) and hasattr(label, "__array__"):
         return np.array2string(np.asarray(label), threshold=sys.maxsize, floatmode="unique")
     return str(label)
+
+
+def text_array(texts: Sequence[str]) -> NDArray[Any]:
+    """An array of str; or of objects, where padding all to the longest would take far too much memory."""
+    lengths = list(map(len, texts))
+    padded_size = len(lengths) * max(lengths, default=0)
+    is_wasteful = padded_size > max(_SMALL_ARRAY, _MOST_PADDING * (sum(lengths) + len(lengths)))
+    return np.array(texts, object if is_wasteful else np.str_)
 
 
 def split_label(label: str) -> LabelParts:
