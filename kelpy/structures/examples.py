@@ -53,6 +53,15 @@ def select(samples: Samples, representation: str | None, wanted: Structure) -> l
     return structures
 
 
+def plain_parts(samples: list[Any], representation: str | None) -> list[Any]:
+    """A quick guess at what `select` would convert, with None where a sample needs a closer look."""
+    if representation is None:
+        return samples
+    if type(representation) is not str:
+        return [None] * len(samples)
+    return [sample.get(representation) if type(sample) is dict else None for sample in samples]
+
+
 def named_part(sample: Any, name: str, position: int) -> Any:
     """The representation `name` of the example at `position`."""
     if type(sample) is dict and name in sample and not isinstance(sample[name], float | int):

@@ -9,7 +9,7 @@ import numpy as np
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees.forest import Forest
 from kelpy._types import Indices, Numbers, Samples
-from kelpy.structures.examples import Structure, Text, select
+from kelpy.structures.examples import Structure, Text, plain_parts, select
 from kelpy.structures.flat.ranges import lengths_of
 from kelpy.structures.tree import Tree, as_tree, flat_form, is_tree
 
@@ -23,6 +23,13 @@ def _looks_like_tree(part: Any) -> bool:
 TREE = Structure("tree", _looks_like_tree, as_tree)
 
 
+def _trees_of(samples: Samples, representation: str | None) -> list[Tree]:
+    """Trees, bare or in plain examples, are the usual samples, and need no look one by one."""
+    if isinstance(samples, list) and set(map(type, parts := plain_parts(samples, representation))) == {Tree}:
+        return parts
+    return select(samples, representation, TREE)
+
+
 class FlatTrees(NamedTuple):
     """The nodes of all the trees, end to end, children before parents."""
 
@@ -34,8 +41,7 @@ class FlatTrees(NamedTuple):
     @classmethod
     def read(cls, samples: Samples, representation: str | None, known: Vocabulary | None) -> FlatTrees:
         """`known` has the labels that are numbered already."""
-        are_bare = representation is None and isinstance(samples, list) and set(map(type, samples)) == {Tree}
-        trees = list(map(flat_form, samples if are_bare else select(samples, representation, TREE)))
+        trees = list(map(flat_form, _trees_of(samples, representation)))
         vocabulary = Vocabulary(known)
         numbers, starts = vocabulary.add_all([labels for labels, _ in trees])
         arities = np.frombuffer(b"".join([arities for _, arities in trees]), np.int32)

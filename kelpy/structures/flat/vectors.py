@@ -16,7 +16,7 @@ from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Csr, Matrix, Samples
 from kelpy.structures.collection import as_numbers, count
-from kelpy.structures.examples import Structure, is_named_vector, select
+from kelpy.structures.examples import Structure, is_named_vector, plain_parts, select
 from kelpy.structures.flat.ranges import owner_of, stack_rows, starts_of
 
 REAL_KINDS = "biuf"  # of NumPy's dtypes
@@ -44,7 +44,9 @@ class FlatVectors(NamedTuple):
         """`known` is the space of the vectors that these will be compared with."""
         if count(samples) == 0:
             return cls(stack_rows([]), Vocabulary() if known is None else known)
-        if isinstance(samples, list) or representation is not None:
+        if isinstance(samples, list) and (plain := _from_dicts(plain_parts(samples, representation), known)):
+            vectors = plain
+        elif isinstance(samples, list) or representation is not None:
             wanted = VECTOR if representation is None else _VECTOR_OR_NUMBER
             vectors = _from_list(select(samples, representation, wanted), known)
         elif isinstance(samples, np.ndarray):
@@ -93,6 +95,13 @@ def _without_zeros(matrix: Matrix) -> Csr:
 
 def _positions_of(vectors: Any) -> Positions:
     return Positions(int(vectors.shape[-1]), getattr(vectors, "names", None))
+
+
+def _from_dicts(vectors: list[Any], known: Space | None) -> FlatVectors | None:
+    """Dicts from names to floats, as the readers make them; or None for any other vectors."""
+    names = Vocabulary(known if isinstance(known, Vocabulary) else None)
+    rows = names.add_vectors(vectors)
+    return None if rows is None else FlatVectors(Csr(*add_up(*rows)), names)
 
 
 def _from_list(vectors: list[Any], known: Space | None) -> FlatVectors:
