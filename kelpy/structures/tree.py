@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self, TypeAlias
 
-from kelpy._core.parsers import brackets
+from kelpy._core.parsers import brackets, tree_forms
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy.structures import tree_sources
 from kelpy.structures.foreign import NltkTree
@@ -151,7 +151,9 @@ class Tree:
         >>> print(kelpy.Tree.from_ast(node, identifiers=False))
         (BinOp Name Add (Constant 1))
         """
-        return from_lists(*tree_sources.flatten_ast(node, identifiers, constants))
+        if not isinstance(node, ast.AST):
+            raise InvalidTypeError(f"expected an ast.AST, such as ast.parse(code), not {type(node).__name__}")
+        return from_flat(*tree_forms.flatten_ast(node, identifiers, constants))
 
     @property
     def label(self) -> str:
@@ -194,11 +196,14 @@ class Tree:
 
     def _flatten(self) -> Flat:
         if self._flat is None:
-            nodes = list(self.subtrees())
-            labels = tuple(node._label for node in nodes)
-            arities = array("i", [len(node.children) for node in nodes])
-            self._flat = (labels, arities.tobytes())
+            self._flat = self._walk()
         return self._flat
+
+    def _walk(self) -> Flat:
+        nodes = list(self.subtrees())
+        labels = tuple([node.label for node in nodes])
+        arities = array("i", [len(node.children) for node in nodes])
+        return labels, arities.tobytes()
 
     def _set_flat(self, flat: Flat) -> None:
         labels, _ = flat
@@ -226,15 +231,14 @@ class Tree:
             stack.append(None)
             stack.extend(reversed(node.children))
 
-    def _twin_to_walk(self) -> Tree:
-        """Walking a flat tree would leave it holding the much larger nested form."""
-        return self if self._children is not None else from_flat(*self._flatten())
-
     def __str__(self) -> str:
-        return "".join(self._twin_to_walk()._pieces())
+        # Printing every subtree of a nested tree must not leave each holding a flat form.
+        return tree_forms.bracket_text(*(self._walk() if self._flat is None else self._flatten()))
 
     def __repr__(self) -> str:
-        return f"Tree.parse({abridged(self._twin_to_walk(), _LONGEST_REPR)!r})"
+        # Walking a flat tree would leave it holding the much larger nested form.
+        text = abridged(self, _LONGEST_REPR) if self._flat is None else _cut(str(self), _LONGEST_REPR)
+        return f"Tree.parse({text!r})"
 
     def _repr_svg_(self) -> str | None:
         from kelpy.structures.tree_drawing import tree_svg
@@ -298,8 +302,12 @@ def abridged(tree: Tree, width: int) -> str:
     for piece in tree._pieces():
         text += piece
         if len(text) > width:
-            return text[: width - len("...")] + "..."
-    return text
+            break
+    return _cut(text, width)
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - len("...")] + "..."
 
 
 def is_tree(sample: object) -> bool:

@@ -1,16 +1,10 @@
 """Flattens other libraries' trees into labels and arities, children first, without recursion."""
 
-import ast
-import sys
 from collections.abc import Callable
 from typing import Any
 
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy.structures.labels import whole_text
-
-# Fields that say how code was spelled or used, and not what it is.
-_SKIPPED_FIELDS = frozenset({"ctx", "kind", "type_comment", "type_ignores"})
-_MOST_BITS_IN_DECIMAL = 2000  # Python refuses to write a huge integer in decimal
 
 
 def label_text(label: object) -> str:
@@ -54,34 +48,6 @@ def _without_unlabelled(labels: list[str], arities: list[int]) -> tuple[list[str
             kept_labels.append(label or "ROOT")
             kept_arities.append(n_children)
     return kept_labels, kept_arities
-
-
-def flatten_ast(root: ast.AST, identifiers: bool, constants: bool) -> tuple[list[str], list[int]]:
-    def expand(node: ast.AST | str) -> tuple[str, list[Any]]:
-        if isinstance(node, str):
-            return node, []
-        if isinstance(node, ast.Constant | ast.MatchSingleton):
-            leaves = [_constant_text(node.value)] if constants else []
-            return type(node).__name__, leaves
-        children = []
-        for field, value in ast.iter_fields(node):
-            if field in _SKIPPED_FIELDS:
-                continue
-            items = value if isinstance(value, list) else (value,)
-            for item in items:
-                if isinstance(item, ast.AST) or (identifiers and item and isinstance(item, str)):
-                    children.append(item)
-        return sys.intern(type(node).__name__), children
-
-    if not isinstance(root, ast.AST):
-        raise InvalidTypeError(f"expected an ast.AST, such as ast.parse(code), not {type(root).__name__}")
-    return _flatten(root, expand)
-
-
-def _constant_text(value: object) -> str:
-    if isinstance(value, int) and value.bit_length() > _MOST_BITS_IN_DECIMAL:
-        return hex(value)
-    return repr(value)
 
 
 def _flatten(root: Any, expand: Callable[[Any], tuple[str, list[Any]]]) -> tuple[list[str], list[int]]:
