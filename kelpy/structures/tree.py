@@ -6,7 +6,7 @@ import ast
 import re
 import warnings
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Self, TypeAlias
 
 from kelpy._core.parsers import brackets, tree_forms
@@ -52,10 +52,11 @@ class Tree:
     __module__ = "kelpy"  # the name that pickles keep
 
     # A tree is born flat (from a parser) or nested (from its children), and makes the other form on demand.
+    # A reader may defer even the flat one. Threads that race to make a form make equal ones.
     __slots__ = ("_children", "_flat", "_label", "_n_nodes")
     _children: tuple[Tree, ...] | None
-    _flat: Flat | None
-    _label: str
+    _flat: Flat | Callable[[], Flat] | None
+    _label: str | None  # None in a flat tree
     _n_nodes: int
 
     def __init__(self, label: object, children: Iterable[Tree | str | int] = ()) -> None:
@@ -158,7 +159,10 @@ class Tree:
     @property
     def label(self) -> str:
         """The root's label."""
-        return self._label
+        if self._label is not None:
+            return self._label
+        labels, _ = self._flatten()
+        return labels[-1] if labels else ""
 
     @property
     def children(self) -> tuple[Tree, ...]:
@@ -195,9 +199,10 @@ class Tree:
         return reversed(parents_first)
 
     def _flatten(self) -> Flat:
-        if self._flat is None:
-            self._flat = self._walk()
-        return self._flat
+        flat = self._flat
+        if type(flat) is not tuple:
+            flat = self._flat = flat() if callable(flat) else self._walk()
+        return flat
 
     def _walk(self) -> Flat:
         nodes = list(self.subtrees())
@@ -205,12 +210,11 @@ class Tree:
         arities = array("i", [len(node.children) for node in nodes])
         return labels, arities.tobytes()
 
-    def _set_flat(self, flat: Flat) -> None:
-        labels, _ = flat
+    def _set_flat(self, flat: Flat | Callable[[], Flat], n_nodes: int) -> None:
         self._flat = flat
-        self._children = None if labels else ()
-        self._label = labels[-1] if labels else ""
-        self._n_nodes = len(labels)
+        self._children = None if n_nodes else ()
+        self._label = None
+        self._n_nodes = n_nodes
 
     def _pieces(self) -> Iterator[str]:
         """The bracketed text, from the start, so that a caller can stop early."""
@@ -220,7 +224,7 @@ class Tree:
             if node is None:
                 yield ")"
                 continue
-            label = _NEEDS_ESCAPE.sub(r"\\\g<0>", node._label)
+            label = _NEEDS_ESCAPE.sub(r"\\\g<0>", node.label)
             if node is self:
                 yield f"({label}"
             elif node.children:
@@ -264,7 +268,8 @@ class Tree:
         return self._flatten()
 
     def __setstate__(self, state: Flat) -> None:
-        self._set_flat(state)
+        labels, _ = state
+        self._set_flat(state, len(labels))
 
 
 def _warn_of_oddity(cause: str, _line: int) -> None:
@@ -285,7 +290,14 @@ def flat_nodes(tree: Tree) -> Iterator[tuple[str, int]]:
 def from_flat(labels: tuple[str, ...], arities: bytes) -> Tree:
     """The pickles of release 1 name this function, so it keeps its name, module and parameters."""
     tree = Tree.__new__(Tree)
-    tree._set_flat((labels, arities))
+    tree._set_flat((labels, arities), len(labels))
+    return tree
+
+
+def deferred(make_flat: Callable[[], Flat], n_nodes: int) -> Tree:
+    """A tree that is built when it is first used. Its reader has checked that this cannot fail."""
+    tree = Tree.__new__(Tree)
+    tree._set_flat(make_flat, n_nodes)
     return tree
 
 
