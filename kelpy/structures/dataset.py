@@ -179,6 +179,19 @@ class Dataset(Generic[Sample]):
         return f"<Dataset: {len(self):,} samples>"
 
 
+def as_read(
+    samples: list[Sample],
+    labels: list[tuple[str, ...]] | None = None,
+    metadata: list[dict[str, str]] | None = None,
+) -> Dataset[Sample]:
+    """A Dataset that keeps a reader's own lists, one item a sample. Checking and copying them is slow."""
+    dataset: Dataset[Sample] = Dataset.__new__(Dataset)
+    dataset._samples = samples
+    dataset._labels = [()] * len(samples) if labels is None else labels
+    dataset._metadata = metadata
+    return dataset
+
+
 def _label_texts(labels: object) -> tuple[str, ...]:
     if isinstance(labels, tuple | list):
         return tuple(map(str, labels))
