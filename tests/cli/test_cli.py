@@ -180,7 +180,7 @@ def test_a_mistake_gets_one_line(run, write, command, cause):
 @pytest.mark.parametrize("bug", ["TypeError", "ValueError", "KeyError"])
 @pytest.mark.parametrize(
     "function",
-    ["kelpy.io.formats.klp.parse_representation", "kelpy.io.writing.write_matrix_csv"],
+    ["kelpy.io.formats.klp.Context.of", "kelpy.io.writing.write_matrix_csv"],
     ids=["in a reader", "in a command"],
 )
 def test_a_bug_of_ours_reaches_the_user_as_a_traceback(function, bug):
