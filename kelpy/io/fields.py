@@ -18,6 +18,10 @@ _LEADING_ZEROS = re.compile(r"^0+(?=[0-9])")
 _LARGEST_EXACT_WHOLE = 2**53  # in a float
 
 
+def split_labels(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
 def parse_tree(text: str, source: Source, *, escapes: bool) -> Tree:
     """The one tree of a cell or a line. No text is the empty tree."""
     try:

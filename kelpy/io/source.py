@@ -4,10 +4,13 @@ import functools
 import io
 from collections.abc import Callable, Iterator
 from types import TracebackType
+from typing import TypeVar
 
 from kelpy._core.parsers.label_table import LabelTable
 from kelpy._errors import FormatError, InputError
 from kelpy._files.oddities import Oddities
+
+Parsed = TypeVar("Parsed")
 
 
 def starts_with_hash(line: str) -> bool:
@@ -36,6 +39,23 @@ class Source:
         for number, line in enumerate(map(str.strip, self.raw_lines()), 1):
             if line and not (is_comment and is_comment(line)):
                 yield number, line
+
+    def parsed_lines(
+        self,
+        quick: Callable[[bytes], Parsed | None],
+        plain: Callable[[str], Parsed],
+        is_comment: Callable[[str], bool] = starts_with_hash,
+    ) -> Iterator[tuple[int, Parsed]]:
+        """What each of `lines` holds, with its number. `plain` reads those for which `quick` gives None."""
+        for number, data in enumerate(io.BytesIO(self.data), 1):
+            parsed = quick(data)
+            if parsed is None:
+                line = data.decode().strip()
+                if not line or is_comment(line):
+                    continue
+                with self.at(number):
+                    parsed = plain(line)
+            yield number, parsed
 
     def error(self, line: int | None, cause: str) -> FormatError:
         return FormatError(self.name, line, cause)

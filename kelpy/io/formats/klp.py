@@ -1,15 +1,20 @@
 """KeLP's format. Each line has labels, then representations between tags, or a pair of examples."""
 
+import functools
 import re
 import sys
 from typing import Any
 
+from kelpy._core.parsers.lines import KlpReader
 from kelpy._errors import InputError, InvalidValueError
 from kelpy._files.text import quoted
-from kelpy.io.formats.klp_representations import Context, parse_representation
+from kelpy.io.fields import split_labels
+from kelpy.io.formats.klp_representations import Context, one_spelling, parse_representation
 from kelpy.io.source import Source
-from kelpy.structures.dataset import Dataset
+from kelpy.structures.dataset import Dataset, as_read
+from kelpy.structures.examples import Text
 from kelpy.structures.pair import Pair
+from kelpy.structures.tree import deferred
 
 MAX_PAIR_NESTING = 32
 
@@ -50,13 +55,20 @@ def read(source: Source) -> Dataset[Any]:
     samples = []
     labels = []
     context = Context.of(source)
-    for number, line in source.lines(is_comment):
-        with source.at(number):
-            parser = _LineParser(line, context)
-            labels.append(parser.labels())
-            samples.append(parser.example(depth=0))
-            parser.expect_end()
-    return Dataset(samples, labels)
+    quick = KlpReader(split_labels, one_spelling, deferred, Text, Pair)
+    plain = functools.partial(_parse_line, context)
+    for _, (own_labels, example) in source.parsed_lines(quick.read, plain, is_comment):
+        labels.append(own_labels)
+        samples.append(example)
+    return as_read(samples, labels)
+
+
+def _parse_line(context: Context, line: str) -> tuple[tuple[str, ...], Any]:
+    parser = _LineParser(line, context)
+    labels = parser.labels()
+    example = parser.example(depth=0)
+    parser.expect_end()
+    return labels, example
 
 
 class _LineParser:
@@ -76,7 +88,7 @@ class _LineParser:
         self.before = self.line[position:stop]
 
     def labels(self) -> tuple[str, ...]:
-        labels = tuple(self.before.split())
+        labels = split_labels(self.before)
         if self.tag is None or any(_UNKNOWN_TAG.match(label) for label in labels):
             tags = "|BT|, |BV|, |BDV|, |BSQ|, |BG|, |BS| or |<|"
             raise InvalidValueError(f"expected labels and then a tag: {tags}")

@@ -32,14 +32,14 @@ class Context(NamedTuple):
     """What the representations of one file share."""
 
     source: Source
-    label_of: Callable[[str], str]  # `_one_spelling`, with a memory
+    label_of: Callable[[str], str]  # `one_spelling`, with a memory
 
     @classmethod
     def of(cls, source: Source) -> Self:
-        return cls(source, functools.cache(_one_spelling))
+        return cls(source, functools.cache(one_spelling))
 
 
-def _one_spelling(label: str) -> str:
+def one_spelling(label: str) -> str:
     """To KeLP, A is NOTYPE##A and a::n is LEX##a::n, and it writes each with its prefix."""
     content = label.removeprefix("NOTYPE##")
     if not content or "##" in content:

@@ -1,0 +1,56 @@
+"""The compiled readers against the Python parsers and plain oracles."""
+
+import pytest
+from both_ways import assert_same_both_ways
+
+import kelpy
+from kelpy.io.formats import klp, libsvm, svmlight_tk
+
+# Files that the compiled readers take whole.
+USUAL = {
+    "klp": (
+        "a y:0.5 |BT:t| (S (NOTYPE##N (café::n)) x) |ET||BV| a:b:2 é:-1e-1 |EV| |BS:s| so | is |ES|\n"
+        "b |BSQ:q| (a) (() ()) |ESQ| |BDV| 1, -0.0,2.5 |EDV| |BDV:d| 3 4 |EDV|\n"
+        "c |<| x |BT| (a b) |ET| |,| |<| |BV| |EV| |,| |BS| s |ES| |>| |>| |BV:own| 1:2 |EV|\n"
+    ),
+    "svmlight-tk": (
+        "+1 qid:2 |BT| (S (N café) x\\) |BT| (a) |ET| |BS| id |ES| 1:0.5 07:1 |BV| 2:1 |EV| # c\n"
+        "-1 |BT| (b) |ET| |BV| 3:1\n"
+        "2 4:1 |BV| 5:2 |EV|\n"
+    ),
+    "libsvm": "1 qid:3 1:.5 3:-2E0 # café\n-1\n1,3 00:1. 12:0.12345678901234567\n4:1\n",
+}
+STRAY_CHARACTERS = "()|:#,;.-+e_=\\ \t\n\r0179BEé\xa0\x1c\x0b\u2003\ufeff"
+STRAYS = [*STRAY_CHARACTERS, "", "|BT|", "|ET|", "|BV|", "|EV|", "e999"]
+
+
+def damaged(text, rng):
+    for _ in range(rng.randint(1, 2)):
+        at = rng.randrange(len(text))
+        text = text[:at] + rng.choice(STRAYS) + text[at + rng.randint(0, 1) :]
+    return text
+
+
+@pytest.mark.parametrize(("format", "text"), USUAL.items())
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_usual_files_need_no_python_parser_and_damaged_ones_read_alike(write, rng, monkeypatch, format, text):
+    path = write(text)
+    assert_same_both_ways(lambda: kelpy.read(path, format))
+    with monkeypatch.context() as patch:
+        for module in klp, libsvm, svmlight_tk:
+            patch.setattr(module, "_parse_line", lambda *_: pytest.fail("it was needed"))
+        assert len(kelpy.read(path, format))
+    for _ in range(250):
+        write(damaged(text, rng))
+        assert_same_both_ways(lambda: kelpy.read(path, format))
+
+
+def test_numbers_have_the_bits_that_float_gives(write, rng):
+    texts = ["-0", "-0.0", "+.5", "5.", "5e-324", *map(str, [2**53, 2**53 + 1, 2**64 + 1])]
+    for _ in range(3000):
+        digits = "".join(rng.choices("0123456789", k=rng.randint(1, 22)))
+        point = rng.randint(0, len(digits))
+        exponent = rng.choice(["", "", f"e{rng.randint(-330, 280)}"])
+        texts.append(f"{rng.choice(['', '-'])}{digits[:point]}.{digits[point:]}{exponent}")
+    [vector] = kelpy.read(write("1 " + " ".join(f"{k}:{text}" for k, text in enumerate(texts))))
+    assert list(map(float.hex, vector.values())) == [float(text).hex() for text in texts]
