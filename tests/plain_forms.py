@@ -6,6 +6,7 @@ import re
 from kelpy import Tree
 
 _ITEM = re.compile(r"[()]|(?:\\[()\\ \t\n]|[^() \t\n])+")
+_COARSE_TAGS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "j", "ADV": "r"}
 
 
 def parse(text):
@@ -43,6 +44,39 @@ def from_ast(node, identifiers, constants):
             elif identifiers and item and isinstance(item, str):
                 children.append(item)
     return Tree(type(node).__name__, children)
+
+
+def dependency_shapes(words, keep_punctuation):
+    """Each word has an id from 1, a lemma, a upos, an xpos, a deprel, and its head's id or 0."""
+
+    def kept_under(head):
+        found = []
+        for word in words:
+            if word.head == head:
+                found += [word] if keep_punctuation or word.upos != "PUNCT" else kept_under(word.id)
+        return sorted(found, key=lambda word: word.id)
+
+    def shapes(word, head_name):
+        name = f"{word.lemma}::{_COARSE_TAGS.get(word.upos, word.upos.lower())}"
+        lexical, tag, relation = f"LEX##{name}", f"POS##{word.xpos}", f"SYNT##{word.deprel}"
+        composed = f"COMP##{word.deprel}<{head_name},{name}>"
+        dependents = kept_under(word.id)
+        n_left = sum(other.id < word.id for other in dependents)
+        below = by_shape([shapes(other, name) for other in dependents])
+        own = Tree(tag, [lexical])
+        return {
+            "grct": Tree(relation, [*below["grct"][:n_left], own, *below["grct"][n_left:]]),
+            "lct": Tree(lexical, [*below["lct"], tag, relation]),
+            "loct": Tree(lexical, below["loct"]),
+            "cgrct": Tree(composed, [*below["cgrct"][:n_left], own, *below["cgrct"][n_left:]]),
+            "clct": Tree(composed, [*below["clct"], tag, relation, lexical]),
+        }
+
+    def by_shape(examples):
+        return {name: [own[name] for own in examples] for name in ("grct", "lct", "loct", "cgrct", "clct")}
+
+    roots = by_shape([shapes(root, "*::*") for root in kept_under(0)])
+    return {name: trees[0] if len(trees) == 1 else Tree("ROOT", trees) for name, trees in roots.items()}
 
 
 def random_tree(rng, labels, depth=4):

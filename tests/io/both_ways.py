@@ -8,7 +8,7 @@ import pytest
 
 import kelpy
 from kelpy._files import text
-from kelpy.io.formats import klp, libsvm, svmlight_tk
+from kelpy.io.formats import conllu, klp, libsvm, svmlight_tk
 from kelpy.structures.tree import flat_form
 
 
@@ -28,6 +28,7 @@ def plain_readers():
         patch.setattr(klp, "KlpReader", Refuser)
         patch.setattr(libsvm, "LibsvmReader", Refuser)
         patch.setattr(svmlight_tk, "SvmlightTkReader", Refuser)
+        patch.setattr(conllu, "Reader", Refuser)
         patch.setattr(text, "_clean_bytes", Refuser().read)
         yield
 

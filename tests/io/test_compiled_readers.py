@@ -4,7 +4,7 @@ import pytest
 from both_ways import assert_same_both_ways
 
 import kelpy
-from kelpy.io.formats import klp, libsvm, svmlight_tk
+from kelpy.io.formats import conllu, klp, libsvm, svmlight_tk
 
 # Files that the compiled readers take whole.
 USUAL = {
@@ -19,7 +19,17 @@ USUAL = {
         "2 4:1 |BV| 5:2 |EV|\n"
     ),
     "libsvm": "1 qid:3 1:.5 3:-2E0 # café\n-1\n1,3 00:1. 12:0.12345678901234567\n4:1\n",
+    "conllu": (
+        "# Label = é\n# sent_id = a=b\n1-2\tGo!\t_\t_\t_\t_\t_\t_\t_\t_\n"
+        "1\tGo\tGO\tVERB\tVB\t_\t0\troot\t_\t_\n2\t!\t_\tPUNCT\t.\t_\t1\tpunct\t_\t_\n"
+        "2.1\tx\t_\t_\t_\t_\t_\t_\t_\t_\n3\tit\tit\t_\t_\t_\t2\tobj\t_\t_\n\n"
+        "1\tOwls\towl\tnoun\t_\t_\t0\troot\t_\t_\n"
+    ),
 }
+OTHER_COLUMNS = [
+    "# global.columns = ID FORM HEAD UPOS\n1\ta\t2\tDET\n2\tcat\t0\tNOUN\n",
+    "1\tGo\tgo\tVB\tO\t0\tROOT\n2\tin\tin\tRP\tO\t1\tprt\n",
+]
 STRAY_CHARACTERS = "()|:#,;.-+e_=\\ \t\n\r0179BEé\xa0\x1c\x0b\u2003\ufeff"
 STRAYS = [*STRAY_CHARACTERS, "", "|BT|", "|ET|", "|BV|", "|EV|", "e999"]
 
@@ -31,7 +41,7 @@ def damaged(text, rng):
     return text
 
 
-@pytest.mark.parametrize(("format", "text"), USUAL.items())
+@pytest.mark.parametrize(("format", "text"), [*USUAL.items(), *(("conllu", text) for text in OTHER_COLUMNS)])
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_usual_files_need_no_python_parser_and_damaged_ones_read_alike(write, rng, monkeypatch, format, text):
     path = write(text)
@@ -39,6 +49,7 @@ def test_usual_files_need_no_python_parser_and_damaged_ones_read_alike(write, rn
     with monkeypatch.context() as patch:
         for module in klp, libsvm, svmlight_tk:
             patch.setattr(module, "_parse_line", lambda *_: pytest.fail("it was needed"))
+        patch.delattr(conllu, "_blocks")
         assert len(kelpy.read(path, format))
     for _ in range(250):
         write(damaged(text, rng))
