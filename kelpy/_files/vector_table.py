@@ -44,9 +44,10 @@ class VectorTable:
             self.oddities.note("a word ends inside a character, or the file needs an encoding", line)
         return text
 
-    def add(self, word: str, row: NDArray[np.float32]) -> None:
+    def add(self, word: str, row: NDArray[np.float32] | bytes) -> None:
+        """Bytes are those of a float32 array."""
         self.words.append(word)
-        self._data += row.data
+        self._data += row if isinstance(row, bytes) else row.data
         if len(self.words) % _WORDS_BETWEEN_MEMORY_CHECKS == 0:
             growth = _GROWTH_ALLOWED_FOR * len(self._data)
             require_memory(growth, f"reading {self.path}", "pass words= to keep only those needed")

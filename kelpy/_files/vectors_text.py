@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from kelpy._core.parsers.cells import float32_values
 from kelpy._errors import FormatError, InputError, InvalidValueError
 from kelpy._files.text import Chunk, parse_number, quoted, text_chunks
 from kelpy._files.vector_table import VectorTable
@@ -15,6 +16,7 @@ from kelpy._files.vector_table import VectorTable
 # KeLP may write two zeros after the sizes; other lines of four integers are GloVe rows.
 _HEADER = re.compile(r"\s*(?P<count>[0-9]{1,18})\s+(?P<width>[0-9]{1,18})(?:\s+0\s+0)?\s*")
 _KELP_ROW = re.compile(r"(?P<word>[^\t]+)\t[^\t,]+\t[^\t,]+\t(?P<values>[^\t]*,[^\t]*)")
+_KELP_START = re.compile(r"(?P<word>[^\t ][^\t]*)\t[^\t,]+\t[^\t,]+\t")
 
 
 def read_into(table: VectorTable, stream: io.BufferedReader, encoding: str | None) -> None:
@@ -23,6 +25,8 @@ def read_into(table: VectorTable, stream: io.BufferedReader, encoding: str | Non
         if not table.width and (header := _HEADER.fullmatch(line)) and int(header["width"]):
             count = int(header["count"])
             table.width = int(header["width"])
+            continue
+        if table.n_records and _add_usual_row(table, line):
             continue
         try:
             _add_row(table, line, number, has_header=count is not None)
@@ -54,6 +58,25 @@ def _is_comment(line: str) -> bool:
         return False
     _word, *fields = line.replace(",", " ").split()
     return not fields or not all(map(_is_number, fields[-2:]))
+
+
+def _add_usual_row(table: VectorTable, line: str) -> bool:
+    """Whether the line is just a word and its values, which are then added as `_add_row` would."""
+    if "\t" not in line:
+        separator = " "
+        word, _, values = line.partition(" ")
+    elif table.width > 1 and (kelp_start := _KELP_START.match(line)):
+        separator = ","
+        word = kelp_start["word"]
+        values = line[kelp_start.end() :]
+    else:
+        return False
+    if not word or (row := float32_values(values, table.width, separator)) is None:
+        return False
+    table.n_records += 1
+    if table.wants(word):
+        table.add(word, row)
+    return True
 
 
 def _add_row(table: VectorTable, line: str, number: int, has_header: bool) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import kelpy
-from kelpy._files import text
-from kelpy.io.formats import conllu, klp, libsvm, svmlight_tk
+from kelpy._files import text, vectors_text
+from kelpy.io.formats import conllu, klp, libsvm, svmlight_tk, table
 from kelpy.structures.tree import flat_form
 
 
@@ -30,6 +30,8 @@ def plain_readers():
         patch.setattr(svmlight_tk, "SvmlightTkReader", Refuser)
         patch.setattr(conllu, "Reader", Refuser)
         patch.setattr(text, "_clean_bytes", Refuser().read)
+        patch.setattr(vectors_text, "float32_values", Refuser().read)
+        patch.setattr(table, "column_values", Refuser().read)
         yield
 
 

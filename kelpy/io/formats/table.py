@@ -1,18 +1,22 @@
 """CSV and TSV with a header. Each row is an example, with a representation for each column."""
 
+import itertools
 import math
 import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
 
 from kelpy import _checks
+from kelpy._core.parsers.cells import column_values
 from kelpy._errors import InvalidValueError
 from kelpy._files.text import parse_number
 from kelpy.io.fields import parse_marked_sentence, parse_tree
 from kelpy.io.formats import table_rows
 from kelpy.io.formats.table_rows import Row
 from kelpy.io.source import Source
-from kelpy.structures.dataset import Dataset
+from kelpy.structures.dataset import Dataset, as_read
+
+Cell = TypeVar("Cell")
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
 _DECIMAL_COMMA = re.compile(r"[-+\N{MINUS SIGN}]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
@@ -31,9 +35,8 @@ def read(source: Source, *, label: str | None = None, escapes: bool = True) -> D
     if not columns:
         raise source.error(table.header_line, "the table has no named column besides its labels")
     columns = _features(columns) or columns
-    samples = [dict(zip(columns, parts, strict=True)) for parts in zip(*columns.values(), strict=True)]
-    metadata = [{name: row.cells[place] for name, place in others.items()} for row in table.rows]
-    return Dataset(samples, parser.labels(), metadata=metadata)
+    metadata = _records({name: parser.cells[place] for name, place in others.items()})
+    return as_read(_records(columns), parser.labels(), metadata)
 
 
 def _features(columns: dict[str, list[Any]]) -> dict[str, list[Any]] | None:
@@ -53,26 +56,33 @@ class _ColumnParser:
         self.source = source
         self.table = table
         self.escapes = escapes
+        # The cells of each column.
+        self.cells = list(zip(*[row.cells for row in table.rows], strict=True)) or [()] * len(table.names)
         # A spreadsheet separates cells with semicolons where the comma is its decimal sign.
-        self.has_decimal_commas = table.separator == ";" and any(
-            _DECIMAL_COMMA.fullmatch(cell) for row in table.rows for cell in row.cells
+        self.has_decimal_commas = (
+            table.separator == ";"
+            and b"," in source.data
+            and any(map(_DECIMAL_COMMA.fullmatch, itertools.chain.from_iterable(self.cells)))
         )
 
     def labels(self) -> list[tuple[str, ...]] | None:
         if self.table.label_place is None:
             return None
-        texts = [row.cells[self.table.label_place] for row in self.table.rows]
+        texts = list(self.cells[self.table.label_place])
         if self.has_decimal_commas:
             texts = [text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text for text in texts]
         return [(text,) if text else () for text in texts]
 
     def column(self, name: str, place: int) -> list[Any]:
-        cells = [row.cells[place] for row in self.table.rows]
-        if _most_are(table_rows.is_bracketed, cells):
+        if not self.has_decimal_commas and (plain_numbers := column_values(self.cells[place])):
+            return plain_numbers
+        cells = list(self.cells[place])
+        filled = [cell for cell in cells if cell.lower() not in _MISSING]
+        if _most_are(table_rows.is_bracketed, filled):
             return self.parsed(place, lambda cell: parse_tree(cell, self.source, escapes=self.escapes))
-        if _most_are(table_rows.has_entities, cells):
+        if _most_are(table_rows.has_entities, filled):
             return self.parsed(place, self.relation)
-        if _most_are(_LIKE_A_NUMBER.fullmatch, cells) and not any(map(_CODE.fullmatch, cells)):
+        if _most_are(_LIKE_A_NUMBER.fullmatch, filled) and not any(map(_CODE.fullmatch, cells)):
             numbers = [self.number(cell) for cell in cells]
             if None not in numbers:
                 return numbers
@@ -83,6 +93,8 @@ class _ColumnParser:
     def note_odd_texts(self, name: str, cells: list[str]) -> None:
         filled = [cell for cell in cells if cell]
         mixes_cases = all(map(_NUCLEOTIDES.fullmatch, filled)) and not all(map(str.islower, filled))
+        if len(filled) == len(cells) and not mixes_cases:
+            return
         for row, cell in zip(self.table.rows, cells, strict=True):
             if not cell:
                 self.source.note("a cell of text is empty, so its kernel values are 0", row.line)
@@ -119,7 +131,14 @@ class _ColumnParser:
         )
 
 
+def _records(columns: Mapping[str, Iterable[Cell]]) -> list[dict[str, Cell]]:
+    """A dict for each row."""
+    rows = zip(*columns.values(), strict=True)
+    return list(map(dict, map(zip, itertools.repeat(tuple(columns)), rows)))
+
+
 def _most_are(test: Callable[[str], object], cells: list[str]) -> bool:
-    """Whether at least half of the cells that have content pass the test."""
-    filled = [cell for cell in cells if cell.lower() not in _MISSING]
-    return bool(filled) and 2 * sum(1 for cell in filled if test(cell)) >= len(filled)
+    """Whether at least half of the cells pass the test."""
+    most_failures = len(cells) // 2
+    failures = itertools.filterfalse(test, cells)
+    return bool(cells) and next(itertools.islice(failures, most_failures, None), None) is None

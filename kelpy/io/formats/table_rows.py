@@ -43,7 +43,7 @@ class Table(NamedTuple):
 
 def is_bracketed(cell: str) -> bool:
     """Whether this is meant as a tree, unlike "(3.5)", "(R)-2-(x)" or RNA's "((..))"."""
-    return bool(_TREE_START.match(cell)) and cell.endswith(")") and not is_number(cell[1:-1])
+    return cell.endswith(")") and bool(_TREE_START.match(cell)) and not is_number(cell[1:-1])
 
 
 def has_entities(cell: str) -> bool:
@@ -57,13 +57,14 @@ def read(source: Source, label: str | None) -> Table:
         cause = f"there is no column {label!r}: {suggestion(label, filter(None, names))}"
         raise source.error(header.row.line, cause)
     _refuse_repeats(source, header)
+    n_names = max(place for place, name in enumerate(names, 1) if name)
     rows = []
     for row in _all_rows(source, header.separator):
         if row.line < header.row.line:
             if row.n_filled >= max(2, header.row.n_filled):
                 source.note("the row is above the header, so it is skipped as a title", row.line)
         elif row.cells != names:  # joined files repeat the header
-            rows.append(_fitted(source, row, header))
+            rows.append(_fitted(source, row, header, n_names))
     if header.label_place is None:
         _check_is_header(source, header.row, rows)
     return Table(header.row.line, names, header.separator, header.label_place, rows)
@@ -121,15 +122,16 @@ def _refuse_repeats(source: Source, header: Header) -> None:
         seen.add(name)
 
 
-def _fitted(source: Source, row: Row, header: Header) -> Row:
+def _fitted(source: Source, row: Row, header: Header, n_names: int) -> Row:
+    """`n_names` counts the header's cells up to its last name."""
     width = len(header.row.cells)
-    n_names = max(place for place, name in enumerate(header.row.cells, 1) if name)
     if len(row.cells) < n_names or any(row.cells[n_names:]):
         hint = f" (put a cell that holds {header.separator!r} in quotes)" if len(row.cells) > n_names else ""
         raise source.error(row.line, f"the row has {len(row.cells)} cells, but the header {n_names}{hint}")
-    if any("\n" in cell and header.separator in cell for cell in row.cells):
+    has_line_end = "\n" in "".join(row.cells)
+    if has_line_end and any("\n" in cell and header.separator in cell for cell in row.cells):
         source.note("a quoted cell runs over several lines (is a quote missing?)", row.line)
-    return Row(row.line, row.cells + [""] * (width - len(row.cells)))
+    return row if len(row.cells) == width else Row(row.line, (row.cells + [""] * width)[:width])
 
 
 def _check_is_header(source: Source, header: Row, rows: list[Row]) -> None:
@@ -180,10 +182,10 @@ def _rows(source: Source, separator: str, *, has_quotes: bool = True, strict: bo
     line = 1
     try:
         for cells in reader:
-            row = Row(line, [cell.strip() for cell in cells])
+            texts = list(map(str.strip, cells))
             is_comment = len(cells) == 1 and cells[0].startswith("#")
-            if row.n_filled and not is_comment:
-                yield row
+            if any(texts) and not is_comment:
+                yield Row(line, texts)
             line = reader.line_num + 1
     except csv.Error as error:
         raise source.error(line, f"a quote is not closed, or text follows it ({error})") from None
