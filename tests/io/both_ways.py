@@ -8,7 +8,7 @@ import pytest
 
 import kelpy
 from kelpy._files import text, vectors_text
-from kelpy.io.formats import conllu, klp, libsvm, svmlight_tk, table
+from kelpy.io.formats import conllu, fasta, klp, libsvm, svmlight_tk, table
 from kelpy.structures.tree import flat_form
 
 
@@ -32,6 +32,7 @@ def plain_readers():
         patch.setattr(text, "_clean_bytes", Refuser().read)
         patch.setattr(vectors_text, "float32_values", Refuser().read)
         patch.setattr(table, "column_values", Refuser().read)
+        patch.setattr(fasta, "_usual_records", Refuser().read)
         yield
 
 

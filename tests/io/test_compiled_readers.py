@@ -4,7 +4,7 @@ import pytest
 from both_ways import assert_same_both_ways
 
 import kelpy
-from kelpy.io.formats import conllu, klp, libsvm, svmlight_tk, table
+from kelpy.io.formats import conllu, fasta, klp, libsvm, svmlight_tk, table
 
 # Files that the compiled readers take whole.
 USUAL = {
@@ -31,6 +31,7 @@ OTHER_COLUMNS = [
     "1\tGo\tgo\tVB\tO\t0\tROOT\n2\tin\tin\tRP\tO\t1\tprt\n",
 ]
 TABLE = "label,x,y\na,-0.0,1e3\nb,.5,10\nc,+7,0\n"
+FASTA = ">a > b\nGATtaca\nC-G*\n\n>P1\n>é \nMK.\n"
 VECTORS = ["a 0.5 -1\nb 1e-3 3\n# 4 .5\n", "3 2\na\t1\t0\t0.5,-1\nb c\t1\t0\t1E-3,3\nd\t1\t0\t4,5\n"]
 STRAY_CHARACTERS = "()|:#,;.-+e_=\\ \t\n\r0179BEé\xa0\x1c\x0b\u2003\ufeff"
 STRAYS = [*STRAY_CHARACTERS, "", "|BT|", "|ET|", "|BV|", "|EV|", "e999"]
@@ -60,9 +61,9 @@ def test_usual_files_need_no_python_parser_and_damaged_ones_read_alike(write, rn
 
 @pytest.mark.parametrize(
     ("format", "text", "owner", "slow_way"),
-    [("csv", TABLE, table, "parse_number")],
+    [("csv", TABLE, table, "parse_number"), ("fasta", FASTA, fasta, "_read_by_lines")],
 )
-def test_plain_numbers_skip_the_slow_way(write, rng, monkeypatch, format, text, owner, slow_way):
+def test_plain_numbers_and_residues_skip_the_slow_way(write, rng, monkeypatch, format, text, owner, slow_way):
     path = write(text)
     assert_same_both_ways(lambda: kelpy.read(path, format))
     with monkeypatch.context() as patch:
