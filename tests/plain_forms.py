@@ -2,11 +2,13 @@
 
 import ast
 import re
+import unicodedata
 
 from kelpy import Tree
 
 _ITEM = re.compile(r"[()]|(?:\\[()\\ \t\n]|[^() \t\n])+")
 _COARSE_TAGS = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "j", "ADV": "r"}
+_TOKEN = re.compile(r"</?[eE][12]>|\w[\w\u0300]*|[^\w\s]\u0300*")
 
 
 def parse(text):
@@ -77,6 +79,23 @@ def dependency_shapes(words, keep_punctuation):
 
     roots = by_shape([shapes(root, "*::*") for root in kept_under(0)])
     return {name: trees[0] if len(trees) == 1 else Tree("ROOT", trees) for name, trees in roots.items()}
+
+
+def marked_sentence(text):
+    """The tokens and the two spans; or None unless each tag comes once, and they make two spans apart."""
+    is_mark = [unicodedata.category(own)[0] == "M" or own in "\u200c\u200d\xad" for own in text]
+    outline = "".join("\u0300" if mark else own for own, mark in zip(text, is_mark, strict=True))
+    tokens = []
+    places = {tag: [] for tag in ("<e1>", "</e1>", "<e2>", "</e2>")}
+    for found in _TOKEN.finditer(outline):
+        if found.group().lower() in places:
+            places[found.group().lower()].append(len(tokens))
+        else:
+            tokens.append(text[found.start() : found.end()])
+    if any(len(own) != 1 for own in places.values()):
+        return None
+    [a], [b], [c], [d] = places.values()
+    return (tuple(tokens), (a, b), (c, d)) if a <= b <= c <= d or c <= d <= a <= b else None
 
 
 def random_tree(rng, labels, depth=4):

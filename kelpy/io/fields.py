@@ -69,7 +69,9 @@ def bracket_error(
 
 def parse_marked_sentence(text: str, source: Source) -> Relation:
     relation = Relation.parse(text)
-    if any(start == stop for start, stop in (relation.first_span, relation.second_span)):
+    first_start, first_stop = relation.first_span
+    second_start, second_stop = relation.second_span
+    if first_start == first_stop or second_start == second_stop:
         source.note("an entity is empty")
     return relation
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import operator
-import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from kelpy._core.parsers.sentences import MARK, split_marked
 from kelpy._errors import InvalidTypeError, InvalidValueError
 
-_MARK = "\N{COMBINING GRAVE ACCENT}"  # stands for them all, since `re` has no class for marks
 _JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}\N{SOFT HYPHEN}"
-_TOKEN = re.compile(rf"</?[eE][12]>|\w[\w{_MARK}]*|[^\w\s]{_MARK}*")
-_TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")
+_TAGS = ("<e1>", "</e1>", "<e2>", "</e2>")  # in the order of `split_marked`
 _PLACEHOLDER = "<entity>"
 
 
@@ -49,7 +47,9 @@ class Relation:
     def __post_init__(self) -> None:
         if isinstance(self.tokens, str):
             raise InvalidTypeError("tokens must be a list of tokens; for marked-up text, use Relation.parse")
-        tokens = tuple(tuple(token) if isinstance(token, list) else token for token in self.tokens)
+        tokens = tuple(self.tokens)
+        if set(map(type, tokens)) != {str}:
+            tokens = tuple(tuple(token) if isinstance(token, list) else token for token in tokens)
         first_span = _checked_span("first_span", self.first_span, len(tokens))
         second_span = _checked_span("second_span", self.second_span, len(tokens))
         _refuse_overlap(*sorted([first_span, second_span]))
@@ -86,25 +86,19 @@ class Relation:
         >>> relation.first_span, relation.second_span
         ((1, 2), (5, 6))
         """
-        tokens: list[str] = []
-        places: dict[str, list[int]] = {tag: [] for tag in _TAGS}
-        for token in _tokens(text):
-            if token.lower() in places:
-                places[token.lower()].append(len(tokens))
-            else:
-                tokens.append(token)
-        for tag, found in places.items():
+        tokens, places = split_marked(text, _with_one_mark(text))
+        for tag, found in zip(_TAGS, places, strict=True):
             if len(found) != 1:
                 raise InvalidValueError(f"the text must have one {tag}, but has {len(found)}")
-        place = {tag: found[0] for tag, found in places.items()}
-        return cls(tokens, (place["<e1>"], place["</e1>"]), (place["<e2>"], place["</e2>"]))
+        [first_start], [first_stop], [second_start], [second_stop] = places
+        return cls(tokens, (first_start, first_stop), (second_start, second_stop))
 
 
-def _tokens(text: str) -> list[str]:
+def _with_one_mark(text: str) -> str:
+    """The text, with MARK in place of every combining mark."""
     if text.isascii():
-        return _TOKEN.findall(text)
-    marks = {ord(character): _MARK for character in set(text) if _is_mark(character)}
-    return [text[found.start() : found.end()] for found in _TOKEN.finditer(text.translate(marks))]
+        return text
+    return text.translate({ord(character): MARK for character in set(text) if _is_mark(character)})
 
 
 def _is_mark(character: str) -> bool:

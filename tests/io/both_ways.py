@@ -4,6 +4,7 @@ import contextlib
 import warnings
 
 import numpy as np
+import plain_forms
 import pytest
 
 import kelpy
@@ -71,3 +72,12 @@ def assert_same_both_ways(read):
     quick = outcome(read)
     with plain_readers():
         assert quick == outcome(read)
+
+
+def assert_sentence_is_split_plainly(text):
+    try:
+        relation = kelpy.Relation.parse(text)
+        found = relation.tokens, relation.first_span, relation.second_span
+    except ValueError:
+        found = None
+    assert found == plain_forms.marked_sentence(text)

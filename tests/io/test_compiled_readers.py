@@ -1,7 +1,7 @@
 """The compiled readers against the Python parsers and plain oracles."""
 
 import pytest
-from both_ways import assert_same_both_ways
+from both_ways import assert_same_both_ways, assert_sentence_is_split_plainly
 
 import kelpy
 from kelpy.io.formats import conllu, fasta, klp, libsvm, svmlight_tk, table
@@ -32,6 +32,7 @@ OTHER_COLUMNS = [
 ]
 TABLE = "label,x,y\na,-0.0,1e3\nb,.5,10\nc,+7,0\n"
 FASTA = ">a > b\nGATtaca\nC-G*\n\n>P1\n>é \nMK.\n"
+SENTENCE = "A_1 <E2>cafe\u0301's</e2>,\u0301 <e3> हिन्दी<e1>x²😀</e1>\xa0<e1 </"
 VECTORS = ["a 0.5 -1\nb 1e-3 3\n# 4 .5\n", "3 2\na\t1\t0\t0.5,-1\nb c\t1\t0\t1E-3,3\nd\t1\t0\t4,5\n"]
 STRAY_CHARACTERS = "()|:#,;.-+e_=\\ \t\n\r0179BEé\xa0\x1c\x0b\u2003\ufeff"
 STRAYS = [*STRAY_CHARACTERS, "", "|BT|", "|ET|", "|BV|", "|EV|", "e999"]
@@ -72,6 +73,13 @@ def test_plain_numbers_and_residues_skip_the_slow_way(write, rng, monkeypatch, f
     for _ in range(200):
         write(damaged(text, rng))
         assert_same_both_ways(lambda: kelpy.read(path, format))
+
+
+def test_sentences_are_split_as_the_plain_way_does(rng):
+    assert kelpy.Relation.parse(SENTENCE).first_span == (9, 11)
+    assert_sentence_is_split_plainly("<e1></e1><e2></e2>" + "a".join(map(chr, range(0x3100))))
+    for _ in range(500):
+        assert_sentence_is_split_plainly(damaged(SENTENCE, rng))
 
 
 @pytest.mark.parametrize("text", VECTORS)

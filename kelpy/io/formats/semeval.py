@@ -6,7 +6,7 @@ from kelpy._errors import InvalidValueError
 from kelpy._files.text import quoted
 from kelpy.io.fields import parse_marked_sentence
 from kelpy.io.source import Source
-from kelpy.structures.dataset import Dataset
+from kelpy.structures.dataset import Dataset, as_read
 from kelpy.structures.relation import Relation
 
 _NUMBERED_SENTENCE = re.compile(r"(?P<id>[0-9]+)\s+(?P<rest>.+)")
@@ -26,6 +26,8 @@ def read(source: Source) -> Dataset[Relation]:
     sentence_lines = []
     are_quoted = True
     for number, line in source.lines():
+        if samples and _COMMENT.match(line):
+            continue
         with source.at(number):
             if found := _NUMBERED_SENTENCE.fullmatch(line):
                 sentence, label = _sentence_and_label(found["rest"])
@@ -34,8 +36,6 @@ def read(source: Source) -> Dataset[Relation]:
                 metadata.append({"id": found["id"]})
                 sentence_lines.append(number)
                 are_quoted = are_quoted and sentence != found["rest"]
-            elif samples and _COMMENT.match(line):
-                continue
             elif samples and not labels[-1] and not _ENTITY_TAG.search(line):
                 labels[-1] = (_checked_label(line),)
             else:
@@ -47,7 +47,7 @@ def read(source: Source) -> Dataset[Relation]:
     if not any(labels) and (ids_repeat or not are_quoted):
         cause = "each line is taken for an id and a sentence, with no label: for a table, add a header"
         source.note(cause, sentence_lines[0])
-    return Dataset(samples, labels, metadata=metadata)
+    return as_read(samples, labels, metadata)
 
 
 def _sentence_and_label(text: str) -> tuple[str, str | None]:

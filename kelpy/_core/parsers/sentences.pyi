@@ -1,0 +1,3 @@
+MARK: str
+
+def split_marked(text: str, outline: str) -> tuple[tuple[str, ...], tuple[list[int], ...]]: ...
