@@ -3,6 +3,7 @@
 An index is the last one that is in range, so that "plus one" tries the very edge.
 """
 
+import ast
 import math
 
 import numpy as np
@@ -12,6 +13,7 @@ from boundary import ANY_VALUES, Call, big, check, refusing, small, valid
 from kelpy._core.matrix import nearest, sparse_product, tiles, word_space
 from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
 from kelpy._core.matrix.sparse_block import SparseBlock
+from kelpy._core.parsers import brackets, cells, conllu, lines, sentences, tree_forms
 from kelpy._core.sequences import sequence_features, sequence_lanes
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
@@ -286,4 +288,33 @@ SUBSEQUENCES = [
 
 @pytest.mark.parametrize("call", [*SUPPORT, *MATRIX, *TREES, *SEQUENCES, *SUBSEQUENCES], ids=repr)
 def test_the_boundary_refuses_what_is_wrong_and_takes_the_rest(call):
+    check(call)
+
+
+def conllu_reader(n_columns, places):
+    return conllu.Reader(n_columns, places, None, None)
+
+
+PARSERS = [
+    Call(brackets.parse, text=refusing(b"(a)", "(a", 7), shared=valid(None, "none")),
+    Call(tree_forms.bracket_text, labels=refusing(("a",), (b"a",)), arities=refusing(bytes(4), bytes(3))),
+    Call(tree_forms.flatten_ast, root=ast.Pass(), identifiers=True, constants=True),
+    Call(lines.LibsvmReader(str.split).read, line=b"1 2:3"),
+    Call(lines.SvmlightTkReader(str.split).read, line=b"1 2:3"),
+    Call(lines.KlpReader(str.split, None, None, None, None).read, line=b"a |BV| b:1 |EV|"),
+    Call(
+        conllu_reader,
+        n_columns=valid(8, "plus one", "huge"),  # with too many, it leaves the file to Python
+        places=refusing(tuple(range(8)), tuple(range(1, 9))),
+    ),
+    Call(cells.float32_values, text=valid("1", "wrong type"), width=valid(1, *ANY_VALUES), separator=" "),
+    Call(
+        cells.column_values, cells=valid(("1",), "shorter", "negative")
+    ),  # it gives None for what is no text
+    Call(sentences.split_marked, text="a b", outline="a b"),
+]
+
+
+@pytest.mark.parametrize("call", PARSERS, ids=repr)
+def test_a_parser_refuses_what_is_wrong_and_takes_the_rest(call):
     check(call)
