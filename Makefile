@@ -44,12 +44,12 @@ sanitize: develop
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so.6)" \
 	KELPY_EXPECTED_BUILD=build/sanitize $(BIN)/python -m pytest --capture=sys -p no:cacheprovider $(ARGS)
 
-# Coverage-guided fuzzing, with Clang on Linux. TARGET is brackets, readers or vectors.
+# Coverage-guided fuzzing, with Clang on Linux. tests/fuzz.py lists the targets.
 TARGET ?= brackets
 SECONDS ?= 600
 fuzz: develop
 	$(BIN)/pip install -q atheris
-	export CC=clang && $(call build-apart,build/fuzz,-O1 -fsanitize=address -fsanitize=fuzzer-no-link)
+	export CC=clang && $(call build-apart,build/fuzz,$(SANITIZERS) -fsanitize=fuzzer-no-link)
 	$(SANITIZED) PYTHONPATH=$(CURDIR)/build/fuzz/lib:$(CURDIR)/tests:$(CURDIR)/tests/io \
 	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
 	$(BIN)/python tests/fuzz.py $(TARGET) build/fuzz/$(TARGET) -max_total_time=$(SECONDS)
