@@ -19,7 +19,8 @@ from kelpy.engine.threads import Once
 from kelpy.kernels.explicit.subsequences import within_budget
 from kelpy.kernels.features import dense_loads, rows_of
 from kelpy.kernels.sequences import planning, shared_features
-from kelpy.kernels.sequences.planning import Plan, Rule, highest_digits
+from kelpy.kernels.sequences.planning import Plan, highest_digits
+from kelpy.kernels.sequences.rule import Rule
 from kelpy.kernels.sequences.words import WordNames, Words
 from kelpy.structures.flat.sequences import FlatSequences
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kelpy._types import Indices, Numbers, Vector
+from kelpy.kernels.sequences.rule import Rule
 from kelpy.structures.flat.sequences import NO_LETTER, FlatSequences
 
 # Nanoseconds on one core with AVX2. Only their ratios matter.
@@ -29,15 +30,6 @@ MOST_FEATURES = 1 << 17
 MOST_LETTERS = 1024  # of an alphabet with features
 LONGEST_WORD = 32  # that can be a feature
 NO_DIGIT = 2**31 - 1  # of a letter that the columns lack
-
-
-class Rule(NamedTuple):
-    """The parameters, as the compiled core takes them."""
-
-    lam: float
-    lead: float  # the decay for each token before a subsequence
-    min_length: int
-    max_length: int
 
 
 class Plan(NamedTuple):

@@ -17,8 +17,8 @@ from kelpy.kernels.base import Kernel
 from kelpy.kernels.features import DenseEncoding
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import encode_sequences
-from kelpy.kernels.sequences.planning import Plan, Rule
-from kelpy.kernels.sequences.subsequence import TOO_LONG
+from kelpy.kernels.sequences.planning import Plan
+from kelpy.kernels.sequences.rule import TOO_LONG, Rule
 from kelpy.structures.examples import Structure, Text, select
 from kelpy.structures.flat.sequences import FlatSequences
 from kelpy.structures.relation import Relation, segments_of

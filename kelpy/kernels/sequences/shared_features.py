@@ -19,7 +19,7 @@ from kelpy._types import Indices, Numbers, Vector
 from kelpy.engine.encoding import Features
 from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
 from kelpy.kernels.explicit.subsequences import abridge, spell
-from kelpy.kernels.sequences.planning import Rule
+from kelpy.kernels.sequences.rule import Rule
 from kelpy.kernels.sequences.words import letter_text
 from kelpy.structures.flat.sequences import NO_LETTER, FlatSequences
 

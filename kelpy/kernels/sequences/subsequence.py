@@ -11,11 +11,9 @@ from kelpy.engine.encoding import Encoding
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import SequenceCodebook, encode_sequences
-from kelpy.kernels.sequences.planning import Rule
+from kelpy.kernels.sequences.rule import TOO_LONG, Rule
 from kelpy.structures.examples import select
 from kelpy.structures.flat.sequences import SEQUENCE, FlatSequences
-
-TOO_LONG = 2**31  # for any sequence, and still a number that the core takes
 
 
 @registered("SequenceKernel", spec="seqk")

@@ -9,7 +9,8 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Indices, Matrix, Numbers
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels.sequences.planning import Rule, extraction_cost
+from kelpy.kernels.sequences.planning import extraction_cost
+from kelpy.kernels.sequences.rule import Rule
 from kelpy.structures.flat.sequences import FlatSequences
 
 SEQUENCES_FOR_A_THREAD = 256  # whose features it extracts at a time
