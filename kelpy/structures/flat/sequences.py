@@ -19,7 +19,10 @@ from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.tree import is_tree
 
 NO_LETTER = -1
-MANY_STRINGS = 8  # from here on, NumPy numbers their characters more quickly than a dict
+# More strings number their characters by code point, and fewer by first appearance. The order of the features
+# follows from that, and is a stored format.
+MANY_STRINGS = 8
+MANY_CHARACTERS = 2000  # from here on, NumPy numbers them more quickly than a dict
 
 
 def _is_sequence(part: Any) -> bool:
@@ -82,7 +85,8 @@ def _letters_of(tokens: list[Any], vocabulary: Vocabulary) -> Numbers:
 
 def _distinct_tokens(sequences: Sequence[Any]) -> tuple[list[Any], Numbers, Indices]:
     """The distinct tokens as text, each token's place among them, and where each sequence starts."""
-    if len(sequences) > MANY_STRINGS and all(isinstance(sequence, str) for sequence in sequences):
+    are_strings = all(isinstance(sequence, str) for sequence in sequences)
+    if are_strings and (len(sequences) > MANY_STRINGS or sum(map(len, sequences)) > MANY_CHARACTERS):
         return _distinct_characters(sequences)
     seen = Vocabulary()
     try:
@@ -99,11 +103,16 @@ def _distinct_tokens(sequences: Sequence[Any]) -> tuple[list[Any], Numbers, Indi
 
 
 def _distinct_characters(strings: Sequence[str]) -> tuple[list[str], Numbers, Indices]:
-    code_points = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), "<i4")
-    is_used = np.bincount(code_points) > 0
-    place_of = np.cumsum(is_used, dtype=np.int32) - 1
-    characters = list(map(chr, np.flatnonzero(is_used)))
-    return characters, place_of[code_points], starts_of([len(string) for string in strings])
+    text = "".join(strings)
+    code_points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4").astype(np.intp)
+    is_used = np.zeros(code_points.max(initial=0) + 1, bool)
+    is_used[code_points] = True
+    used = np.flatnonzero(is_used)
+    if len(strings) <= MANY_STRINGS:
+        used = np.array(sorted(used, key=lambda code_point: text.find(chr(code_point))))
+    place_of = np.empty(len(is_used), np.int32)
+    place_of[used] = np.arange(len(used))
+    return list(map(chr, used)), place_of.take(code_points), starts_of(list(map(len, strings)))
 
 
 def _is_text(token: Any) -> bool:

@@ -13,6 +13,7 @@ from helpers import against_itself, assert_close, assert_feature_products
 import kelpy
 from kelpy import Relation
 from kelpy.kernels.sequences import planning
+from kelpy.structures.flat.sequences import FlatSequences
 
 # The last of each has sequences that its strategy hands to the lanes.
 PLANS = {
@@ -96,6 +97,15 @@ def test_the_plan_suits_the_data(n_letters, length, max_length, strategy):
     rng = random.Random(0)
     X = [rng.choices(range(n_letters), k=length) for _ in range(500)]
     assert kelpy.SequenceKernel(max_length=max_length)._encode(X, None).plan.strategy == strategy
+
+
+@pytest.mark.parametrize("n_strings", [3, 8, 9])
+def test_long_strings_number_their_letters_as_short_ones_do(n_strings):
+    """The order of the features follows from it."""
+    short, long = (FlatSequences.read(["TGé😀CA" * n] * n_strings, None) for n in (1, 1000))
+    assert "".join(long.vocabulary.added) == ("TGé😀CA" if n_strings <= 8 else "ACGTé😀")
+    assert long.vocabulary.added == short.vocabulary.added
+    np.testing.assert_array_equal(long.letters[:6], short.letters[:6])
 
 
 def test_the_worked_example():
