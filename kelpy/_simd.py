@@ -13,6 +13,7 @@ from kelpy._core.support.cpu import has_avx2
 # Each module, and its folder in the core.
 MODULES = {
     "partial_tree": "trees",
+    "sequence_features": "sequences",
     "sequence_lanes": "sequences",
     "sparse_product": "matrix",
     "subset_tree": "trees",
@@ -26,6 +27,7 @@ def load(name: str, suffix: str) -> ModuleType:
 
 if TYPE_CHECKING:
     from kelpy._core.matrix import sparse_product as sparse_product
+    from kelpy._core.sequences import sequence_features as sequence_features
     from kelpy._core.sequences import sequence_lanes as sequence_lanes
     from kelpy._core.trees import partial_tree as partial_tree
     from kelpy._core.trees import subset_tree as subset_tree

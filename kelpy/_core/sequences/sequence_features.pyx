@@ -4,12 +4,23 @@
 
 One pass keeps Dᵤ, the same sum with each span running up to the current token. A token with the letter a
 adds λ Dᵤ to φᵤₐ and to Dᵤₐ. A word's last letter is its highest digit, so each update is contiguous.
+Within a band of tokens, D is scaled by λ^−i, so it needs no decay from one token to the next.
 """
+
+# Built twice: see kelpy/_simd.py.
 
 from libc.string cimport memset
 
+from kelpy._core.support.lanes cimport LANES, all_lanes, increase, load, mul
 from kelpy._core.support.runtime cimport BLOCK_LIMIT, Arena, check_indices, check_tile, i32, i64, spend
-from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, letters_of, make_rule
+from kelpy._core.sequences.token_rows cimport (
+    LARGEST_SCALE,
+    Rule,
+    TokenRows,
+    length_of,
+    letters_of,
+    make_rule,
+)
 
 cdef enum:
     LONGEST_WORD = 32  # with two digits or more, longer words would be too many anyway
@@ -32,7 +43,7 @@ def extract(
         size *= base
     check_tile(out, rows.shape[0], starts[rule.max_length + 1] - starts[rule.min_length])
     cdef Arena arena = Arena()
-    cdef double* running = <double*>arena.take(2 * starts[rule.max_length], sizeof(double))
+    cdef double* running = <double*>arena.take(starts[rule.max_length], sizeof(double))
     with nogil:
         for row in range(rows.shape[0]):
             memset(&out[row, 0], 0, out.shape[1] * sizeof(double))
@@ -44,31 +55,41 @@ cdef int add_features(
     double* running, double* features, Arena arena,
 ) except -1 nogil:
     cdef const i32* letters = letters_of(tokens, sequence)
-    cdef i64 i, k, n, slot, digit, size, n_running = starts[rule.max_length]
-    cdef double* decayed = running + n_running  # λ D, so that a token's slots do not extend each other
-    cdef double lam = rule.lam, start = 1
+    cdef i64 _, k, n, slot, digit, size, n_running = starts[rule.max_length]
+    cdef const double* shorter
+    cdef double decay = 1  # since the band's start
+    cdef double lead = 1
     memset(running, 0, n_running * sizeof(double))
-    for i in range(length_of(tokens, sequence)):
-        running[0] = start
-        for k in range(n_running):
-            running[k] = decayed[k] = lam * running[k]
-        for slot in range(i * tokens.n_slots, (i + 1) * tokens.n_slots):
-            digit = digits[letters[slot]] if 0 <= letters[slot] < digits.shape[0] else -1
-            if not 0 <= digit < base:
-                continue
-            for n in range(1, rule.max_length + 1):
-                size = starts[n] - starts[n - 1]
+    for _ in range(length_of(tokens, sequence)):
+        if decay * LARGEST_SCALE < 1:
+            for k in range(n_running):
+                running[k] *= decay
+            decay = 1
+        running[0] = lead / decay
+        decay *= rule.lam
+        for n in range(rule.max_length, 0, -1):  # longest first, so a token's slots do not extend each other
+            shorter = running + starts[n - 1]
+            size = starts[n] - starts[n - 1]
+            for slot in range(tokens.n_slots):
+                digit = digits[letters[slot]] if 0 <= letters[slot] < digits.shape[0] else -1
+                if not 0 <= digit < base:
+                    continue
                 k = starts[n] + digit * size
                 if n >= rule.min_length:
-                    add_to(features + k - starts[rule.min_length], decayed + starts[n - 1], size)
+                    add_scaled(features + k - starts[rule.min_length], decay, shorter, size)
                 if n < rule.max_length:
-                    add_to(running + k, decayed + starts[n - 1], size)
-        start *= rule.lead
+                    add_scaled(running + k, 1, shorter, size)
+        letters += tokens.n_slots
+        lead *= rule.lead
         spend(arena, n_running * tokens.n_slots)
     return 0
 
 
-cdef inline void add_to(double* sums, const double* values, i64 n) noexcept nogil:
-    cdef i64 k
-    for k in range(n):
-        sums[k] += values[k]
+cdef inline void add_scaled(double* sums, double factor, const double* values, i64 n) noexcept nogil:
+    cdef i64 k = 0
+    while k + LANES <= n:
+        increase(sums + k, mul(all_lanes(factor), load(values + k)))
+        k += LANES
+    while k < n:
+        sums[k] += factor * values[k]
+        k += 1

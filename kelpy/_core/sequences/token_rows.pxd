@@ -1,6 +1,11 @@
 from kelpy._core.support.runtime cimport i32, i64
 
 
+cdef extern from *:
+    # The loops scale their sums by powers of 1 / λ, in place of decaying them. A band ends at this scale.
+    const double LARGEST_SCALE "1e10"
+
+
 cdef struct Rule:
     double lam
     double lead  # the decay for each token before a subsequence: 1, or λ to count spans from the start

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kelpy._core.sequences import sequence_features
+from kelpy import _simd
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Indices, Matrix, Numbers
 from kelpy.engine.threads import parallel_map
@@ -39,7 +39,7 @@ class Words(NamedTuple):
         out = np.empty((len(positions), self.width))
 
         def extract(part: slice) -> None:
-            sequence_features.extract(
+            _simd.sequence_features.extract(
                 sequences.tokens, positions[part], self.digits, self.radix, out[part], self.rule
             )
 
