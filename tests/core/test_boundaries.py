@@ -14,7 +14,7 @@ from kelpy._core.matrix import nearest, sparse_product, tiles, word_space
 from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
 from kelpy._core.matrix.sparse_block import SparseBlock
 from kelpy._core.parsers import brackets, cells, conllu, lines, sentences, tree_forms
-from kelpy._core.sequences import sequence_features, sequence_lanes
+from kelpy._core.sequences import sequence_features, sequence_lanes, sequence_wide
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.subsequences import contexts, words
@@ -226,6 +226,9 @@ SEQUENCES = [
         other=TOKENS,
         columns=FIRST,
         parameters=SEQUENCE_RULE,
+    ),
+    Call(
+        sequence_wide.paired, tokens=TOKENS, rows=FIRST, other=TOKENS, columns=FIRST, parameters=SEQUENCE_RULE
     ),
     Call(
         sequence_features.extract,

@@ -1,0 +1,10 @@
+from kelpy._core.sequences.token_rows import TokenRows
+from kelpy._types import Indices, Vector
+
+def paired(
+    tokens: TokenRows,
+    rows: Indices,
+    other: TokenRows,
+    columns: Indices,
+    parameters: tuple[float, float, int, int],
+) -> tuple[Vector, Indices]: ...
