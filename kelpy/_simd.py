@@ -15,6 +15,7 @@ MODULES = {
     "partial_tree": "trees",
     "sequence_features": "sequences",
     "sequence_lanes": "sequences",
+    "sequence_matches": "sequences",
     "sparse_product": "matrix",
     "subset_tree": "trees",
 }
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from kelpy._core.matrix import sparse_product as sparse_product
     from kelpy._core.sequences import sequence_features as sequence_features
     from kelpy._core.sequences import sequence_lanes as sequence_lanes
+    from kelpy._core.sequences import sequence_matches as sequence_matches
     from kelpy._core.trees import partial_tree as partial_tree
     from kelpy._core.trees import subset_tree as subset_tree
 else:

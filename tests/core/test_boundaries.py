@@ -14,7 +14,7 @@ from kelpy._core.matrix import nearest, sparse_product, tiles, word_space
 from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
 from kelpy._core.matrix.sparse_block import SparseBlock
 from kelpy._core.parsers import brackets, cells, conllu, lines, sentences, tree_forms
-from kelpy._core.sequences import sequence_features, sequence_lanes, sequence_wide
+from kelpy._core.sequences import sequence_features, sequence_lanes, sequence_matches, sequence_wide
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.subsequences import contexts, words
@@ -220,17 +220,6 @@ SEQUENCES = [
         parameters=SEQUENCE_RULE,
     ),
     Call(
-        sequence_lanes.paired,
-        tokens=TOKENS,
-        rows=FIRST,
-        other=TOKENS,
-        columns=FIRST,
-        parameters=SEQUENCE_RULE,
-    ),
-    Call(
-        sequence_wide.paired, tokens=TOKENS, rows=FIRST, other=TOKENS, columns=FIRST, parameters=SEQUENCE_RULE
-    ),
-    Call(
         sequence_features.extract,
         tokens=TOKENS,
         rows=FIRST,
@@ -239,13 +228,11 @@ SEQUENCES = [
         out=valid(np.ones((1, 2 + 4)), *ANY_VALUES),
         parameters=SEQUENCE_RULE,
     ),
-    Call(MatchBlock, tokens=TOKENS, columns=FIRST, places=valid(FIRST, "plus one"), parameters=SEQUENCE_RULE),
-    Call(
-        MatchBlock(TOKENS, FIRST, FIRST, SEQUENCE_RULE.value).fill,
-        tokens=TOKENS,
-        rows=FIRST,
-        places=FIRST,
-        out=valid(np.ones((1, 1)), *ANY_VALUES, "longer", "wider", refused=[np.ones((1, 0))]),
+    Call(MatchBlock, tokens=TOKENS, columns=ANY_NUMBER_OF_SAMPLES),
+    Call(MatchBlock(TOKENS, FIRST).fill, tokens=TOKENS, rows=FIRST, out=TILE, parameters=SEQUENCE_RULE),
+    *(
+        Call(module.paired, tokens=TOKENS, rows=FIRST, other=TOKENS, columns=FIRST, parameters=SEQUENCE_RULE)
+        for module in (sequence_lanes, sequence_matches, sequence_wide)
     ),
 ]
 

@@ -1,8 +1,16 @@
 from kelpy._core.sequences.token_rows import TokenRows
-from kelpy._types import Indices, Matrix
+from kelpy._types import Indices, Matrix, Vector
 
 class MatchBlock:
-    def __init__(
-        self, tokens: TokenRows, columns: Indices, places: Indices, parameters: tuple[float, float, int, int]
+    def __init__(self, tokens: TokenRows, columns: Indices) -> None: ...
+    def fill(
+        self, tokens: TokenRows, rows: Indices, out: Matrix, parameters: tuple[float, float, int, int]
     ) -> None: ...
-    def fill(self, tokens: TokenRows, rows: Indices, places: Indices, out: Matrix) -> None: ...
+
+def paired(
+    tokens: TokenRows,
+    rows: Indices,
+    other: TokenRows,
+    columns: Indices,
+    parameters: tuple[float, float, int, int],
+) -> Vector: ...

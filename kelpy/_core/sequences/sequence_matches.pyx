@@ -1,270 +1,403 @@
-"""The sequence kernel over the matching tokens alone, for short sequences with few matches.
+"""The sequence kernel over the matching tokens alone, for sequences with few matches.
 
     E₁(i, j) = lead^(i+j)        Eₙ(i, j) = Σ_{i′<i, j′<j} λ^(i−i′) λ^(j−j′) Eₙ₋₁(i′, j′)        Kₙ = λ² Σ Eₙ
 
 The sums run over matches, one for each slot in which two tokens agree. A block lists each letter's
-occurrences and, for each pair of letters, the *edges* from an occurrence of one to a later one of the other.
-So two letters of a row extend the subsequences of all the columns in one loop, without a branch.
+occurrences, so one token of a row meets all the columns in one loop. Each column keeps its earlier matches
+in a Fenwick tree over j, whose node k has those with k − lowest_bit(k) ≤ j < k, decayed up to k. A node holds
+all the lengths side by side, in SIMD lanes. Within a band of the row, the nodes are scaled by λ^−i, so they
+need no decay from one token to the next.
 """
+
+# Built twice: see kelpy/_simd.py.
 
 cimport cython
 from libc.math cimport pow
+from libc.string cimport memset
 
-from kelpy._core.support.int_map cimport IntMap, map_add, map_find, map_reset, pair_key
+from kelpy._core.support.int_map cimport IntMap, map_add, map_find, map_reset
+from kelpy._core.support.lanes cimport LANES, Lanes, add, all_lanes, increase, load, mul, padded, store
 from kelpy._core.support.runtime cimport (
     BLOCK_LIMIT,
     LOOKUP_STEPS,
     Arena,
     check_indices,
+    check_pairs,
+    check_tile,
     i32,
     i64,
     reserve,
     spend,
 )
-from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, letters_of, make_rule
+from kelpy._core.sequences.token_rows cimport (
+    LARGEST_SCALE,
+    Rule,
+    TokenRows,
+    length_of,
+    letters_of,
+    make_rule,
+)
+
+import numpy as np
 
 cdef enum:
-    # Guesses, for the first sizes of the hash tables.
-    USUAL_LETTERS = 64
-    USUAL_LIST_LENGTH = 4
-
-
-cdef struct Occurrence:
-    i32 letter  # as the block numbers it
-    i32 position
-    i64 place  # in a column, its rank among the letter's; in a row, the offset of its Eₙ
+    LONGEST_PATH = 15  # in a tree, that the order of the postings tells from longer ones
+    N_SHAPES = (LONGEST_PATH + 1) * (LONGEST_PATH + 1)
+    NODES_FOR_A_MATCH = 16  # that one sweep clears in the time of retracing a match
 
 
 cdef struct Posting:
-    i64 column  # of the tile
-    double start  # lead^j
+    i32 column  # of the tile
+    i32 position
+    i32 first_node  # of its column's tree
+    i32 n_nodes
 
 
-cdef struct Edge:
-    i32 source  # ranks among the two letters' postings
-    i32 target
-    double weight  # λ^(j−j′)
+cdef struct Occurrence:
+    Posting posting
+    i32 letter  # as the block numbers it
+    i32 shape
+
+
+cdef struct Lists:
+    IntMap letters
+    i32* starts  # of each letter's postings
+    Posting* postings
+    i64 n_columns
+    i64 n_nodes
+    i64 longest  # column
+    i64 most_postings  # of one letter
+
+
+cdef inline i32 shape_of(i64 position, i64 n_nodes) noexcept nogil:
+    """The lengths of a match's two paths through its tree, as one number."""
+    cdef i32 n_read = 0, n_written = 0
+    cdef i64 k = position
+    while k:
+        n_read += 1
+        k &= k - 1
+    k = position + 1
+    while k < n_nodes:
+        n_written += 1
+        k += k & -k
+    return min(n_read, LONGEST_PATH) * (LONGEST_PATH + 1) + min(n_written, LONGEST_PATH)
+
+
+cdef int make_lists(Lists* lists, Arena arena, TokenRows tokens, const i64* columns, i64 n) except -1 nogil:
+    """It reuses the memory of any earlier lists."""
+    cdef i64 c, position, slot, length, n_found = 0
+    cdef const i32* letters
+    lists.n_columns = n
+    lists.n_nodes = 0
+    lists.longest = 0
+    for c in range(n):
+        lists.n_nodes += length_of(tokens, columns[c])
+        lists.longest = max(lists.longest, length_of(tokens, columns[c]))
+    if max(n, <double>lists.n_nodes * tokens.n_slots) >= BLOCK_LIMIT:
+        raise MemoryError("these sequences are too long for lists of matches")
+    cdef Occurrence* found = <Occurrence*>arena.take(lists.n_nodes * tokens.n_slots, sizeof(Occurrence))
+    cdef i64 first_node = 0
+    map_reset(&lists.letters, arena, lists.longest)
+    for c in range(n):
+        letters = letters_of(tokens, columns[c])
+        length = length_of(tokens, columns[c])
+        for position in range(length):
+            for slot in range(tokens.n_slots):
+                if letters[slot] >= 0:
+                    found[n_found] = Occurrence(
+                        posting=Posting(column=c, position=position, first_node=first_node, n_nodes=length),
+                        letter=map_add(&lists.letters, arena, letters[slot]),
+                        shape=shape_of(position, length),
+                    )
+                    n_found += 1
+            letters += tokens.n_slots
+        first_node += length
+        spend(arena, LOOKUP_STEPS * length * tokens.n_slots)
+    sort_postings(lists, arena, found, n_found)
+    arena.release(found)
+    return 0
+
+
+cdef int sort_postings(Lists* lists, Arena arena, const Occurrence* found, i64 n) except -1 nogil:
+    """By letter, and then by shape, so that the processor foresees where each path ends."""
+    cdef i32 shape_starts[N_SHAPES + 1]
+    cdef i32* by_shape = <i32*>arena.take(n, sizeof(i32))
+    cdef i64 k, n_letters = lists.letters.size
+    cdef const Occurrence* occurrence
+    lists.starts = <i32*>reserve(arena, lists.starts, n_letters + 1, sizeof(i32))
+    lists.postings = <Posting*>reserve(arena, lists.postings, n, sizeof(Posting))
+    memset(shape_starts, 0, sizeof(shape_starts))
+    memset(lists.starts, 0, (n_letters + 1) * sizeof(i32))
+    for k in range(n):
+        shape_starts[found[k].shape + 1] += 1
+        lists.starts[found[k].letter] += 1
+    for k in range(N_SHAPES):
+        shape_starts[k + 1] += shape_starts[k]
+    for k in range(n):
+        by_shape[shape_starts[found[k].shape]] = k
+        shape_starts[found[k].shape] += 1
+    lists.most_postings = 0
+    for k in range(n_letters):
+        lists.most_postings = max(lists.most_postings, lists.starts[k])
+    for k in range(n_letters):
+        lists.starts[k + 1] += lists.starts[k]
+    for k in reversed(range(n)):  # each letter's end moves back to its start
+        occurrence = found + by_shape[k]
+        lists.starts[occurrence.letter] -= 1
+        lists.postings[lists.starts[occurrence.letter]] = occurrence.posting
+    arena.release(by_shape)
+    return 0
+
+
+cdef struct Run:
+    # The postings of one of the row's letters.
+    const Posting* postings
+    i64 size
+
+
+@cython.final
+cdef class Walk:
+    """Takes rows through some lists, one at a time."""
+
+    cdef Arena arena
+    cdef Rule rule
+    cdef const Lists* lists
+    cdef i64 depth  # the longest subsequence that can match
+    cdef i64 width  # of a node, which has the lengths below `depth`
+    cdef double* nodes  # all 0 between rows
+    cdef double* totals  # for each column, Σ Eₙ from n = 2, as wide as a node
+    cdef double* endings  # Eₙ for each match of one token, likewise, from n = 1
+    cdef Run* runs  # for each of the row's slots
+    cdef double* decays  # λ^j
+    cdef double* leads  # lead^j
+    cdef i64 n_powers
+
+    def __cinit__(self, parameters):
+        self.arena = Arena()
+        self.rule = make_rule(parameters)
+
+    cdef int begin(self, const Lists* lists, i64 longest_row, i64 n_slots) except -1 nogil:
+        cdef i64 j
+        self.lists = lists
+        self.depth = max(1, min(self.rule.max_length, lists.longest, longest_row))
+        self.width = padded(self.depth - 1)
+        self.nodes = self.zeros(self.nodes, lists.n_nodes * self.width)
+        self.totals = self.zeros(self.totals, lists.n_columns * self.width)
+        self.endings = <double*>reserve(
+            self.arena, self.endings, n_slots * lists.most_postings * self.width + 1, sizeof(double)
+        )
+        self.runs = <Run*>reserve(self.arena, self.runs, longest_row * n_slots, sizeof(Run))
+        self.decays = <double*>reserve(self.arena, self.decays, lists.longest, sizeof(double))
+        self.leads = <double*>reserve(self.arena, self.leads, lists.longest, sizeof(double))
+        for j in range(self.n_powers, lists.longest):
+            self.decays[j] = pow(self.rule.lam, j)
+            self.leads[j] = pow(self.rule.lead, j)
+        self.n_powers = max(self.n_powers, lists.longest)
+        return 0
+
+    cdef double* zeros(self, double* array, i64 count) except NULL nogil:
+        array = <double*>reserve(self.arena, array, count, sizeof(double))
+        memset(array, 0, count * sizeof(double))
+        return array
+
+    cdef int fill_row(self, TokenRows tokens, i64 sequence, double* out) except -1 nogil:
+        cdef i64 i, n_matches = 0, n_here, length = length_of(tokens, sequence)
+        cdef i64 band_start = 0
+        cdef double decay = 1  # λ^(i − band_start)
+        cdef double lead = 1
+        cdef Run* runs = self.runs
+        memset(out, 0, self.lists.n_columns * sizeof(double))
+        if min(length, self.depth) < self.rule.min_length:
+            return 0
+        for i in range(length):
+            n_here = self.find_runs(runs, letters_of(tokens, sequence) + i * tokens.n_slots, tokens.n_slots)
+            if n_here:
+                if decay * LARGEST_SCALE < 1:
+                    if n_matches:
+                        self.rescale(pow(self.rule.lam, i - band_start))
+                    band_start = i
+                    decay = 1
+                self.advance(runs, tokens.n_slots, lead, decay, out)
+                n_matches += n_here
+            runs += tokens.n_slots
+            decay *= self.rule.lam
+            lead *= self.rule.lead
+            if decay * LARGEST_SCALE < 1:
+                decay = 0  # the next match starts a band, and a subnormal number would be slow
+            spend(self.arena, LOOKUP_STEPS * tokens.n_slots + 2 * n_here * (1 + self.width))
+        if n_matches:
+            self.clear(length * tokens.n_slots, n_matches)
+            self.collect(out)
+        spend(self.arena, self.lists.n_columns * self.depth)
+        return 0
+
+    cdef i64 find_runs(self, Run* runs, const i32* letters, i64 n_slots) noexcept nogil:
+        """Return the token's number of matches."""
+        cdef i64 slot, n_matches = 0
+        cdef i32 letter
+        for slot in range(n_slots):
+            letter = map_find(&self.lists.letters, letters[slot]) if letters[slot] >= 0 else -1
+            runs[slot] = Run(NULL, 0)
+            if letter >= 0:
+                runs[slot].postings = self.lists.postings + self.lists.starts[letter]
+                runs[slot].size = self.lists.starts[letter + 1] - self.lists.starts[letter]
+                n_matches += runs[slot].size
+        return n_matches
+
+    cdef void advance(
+        self, const Run* runs, i64 n_slots, double lead, double decay, double* out
+    ) noexcept nogil:
+        if self.width == LANES:  # a constant lets the compiler drop the usual case's inner loops
+            advance(self, runs, n_slots, lead, decay, out, LANES)
+        else:
+            advance(self, runs, n_slots, lead, decay, out, self.width)
+
+    cdef int rescale(self, double factor) except -1 nogil:
+        cdef double* nodes = self.nodes
+        cdef i64 k, size = self.lists.n_nodes * self.width
+        for k in range(size):
+            nodes[k] *= factor
+        return spend(self.arena, size)
+
+    cdef void clear(self, i64 n_runs, i64 n_matches) noexcept nogil:
+        cdef i64 r, p, k, n, width = self.width
+        cdef double* nodes = self.nodes
+        cdef Posting posting
+        if NODES_FOR_A_MATCH * n_matches > self.lists.n_nodes:
+            memset(nodes, 0, self.lists.n_nodes * width * sizeof(double))
+            return
+        for r in range(n_runs):
+            for p in range(self.runs[r].size):
+                posting = self.runs[r].postings[p]
+                for n in range(width // LANES):
+                    k = posting.position + 1
+                    while k < posting.n_nodes:
+                        store(nodes + (posting.first_node + k) * width + LANES * n, all_lanes(0))
+                        k += k & -k
+
+    cdef void collect(self, double* out) noexcept nogil:
+        """Add the longer subsequences to the single tokens, which `out` has."""
+        cdef i64 c, n, width = self.width, n_columns = self.lists.n_columns
+        cdef double* totals = self.totals
+        cdef double lam_squared = self.rule.lam * self.rule.lam
+        if self.rule.min_length > 1:
+            memset(out, 0, n_columns * sizeof(double))
+        for n in range(max(self.rule.min_length, 2) - 2, self.depth - 1):
+            for c in range(n_columns):
+                out[c] += totals[c * width + n]
+        for c in range(n_columns):
+            out[c] *= lam_squared
+        memset(totals, 0, n_columns * width * sizeof(double))
+
+
+cdef inline void advance(
+    Walk walk, const Run* runs, i64 n_slots, double lead, double decay, double* out, i64 width
+) noexcept nogil:
+    """All of a token's matches read the trees before any writes, so they do not extend each other."""
+    cdef double* endings = walk.endings
+    cdef i64 slot
+    for slot in range(n_slots):
+        read_trees(walk, runs[slot], endings, lead, decay, out, width)
+        endings += runs[slot].size * width
+    endings = walk.endings
+    for slot in range(n_slots):
+        write_trees(walk, runs[slot], endings, width)
+        endings += runs[slot].size * width
+
+
+cdef inline void read_trees(
+    Walk walk, Run run, double* endings, double lead, double decay, double* out, i64 width
+) noexcept nogil:
+    """Each sum goes one place up in `endings`. The last lands on the next match's E₁, and is not needed."""
+    cdef const double* decays = walk.decays
+    cdef const double* leads = walk.leads
+    cdef const double* nodes = walk.nodes
+    cdef double* totals = walk.totals
+    cdef const double* tree
+    cdef double start, scale = 1 / decay
+    cdef Lanes shorter
+    cdef Posting posting
+    cdef i64 p, n, k
+    for p in range(run.size):
+        posting = run.postings[p]
+        start = lead * leads[posting.position]
+        out[posting.column] += start
+        endings[0] = start * scale
+        for n in range(width // LANES):
+            tree = nodes + posting.first_node * width + LANES * n
+            shorter = all_lanes(0)
+            k = posting.position
+            while k:
+                shorter = add(shorter, mul(all_lanes(decays[posting.position - k]), load(tree + k * width)))
+                k &= k - 1
+            store(endings + LANES * n + 1, shorter)
+            increase(totals + posting.column * width + LANES * n, mul(all_lanes(decay), shorter))
+        endings += width
+
+
+cdef inline void write_trees(Walk walk, Run run, const double* endings, i64 width) noexcept nogil:
+    cdef const double* decays = walk.decays
+    cdef double* nodes = walk.nodes
+    cdef double* tree
+    cdef Lanes ending
+    cdef Posting posting
+    cdef i64 p, n, k
+    for p in range(run.size):
+        posting = run.postings[p]
+        for n in range(width // LANES):
+            tree = nodes + posting.first_node * width + LANES * n
+            ending = load(endings + LANES * n)
+            k = posting.position + 1
+            while k < posting.n_nodes:
+                increase(tree + k * width, mul(all_lanes(decays[k - posting.position]), ending))
+                k += k & -k
+        endings += width
 
 
 @cython.final
 cdef class MatchBlock:
-    """The sequences `columns`, which go to the columns `places` of a tile."""
+    """The sequences `columns`, listed by their letters."""
 
     cdef Arena arena
-    cdef Rule rule
-    cdef i64 width  # that a tile must have
-    cdef i64 longest  # subsequence that can match
-    cdef IntMap letters
-    cdef i32* posting_starts
-    cdef Posting* postings
-    cdef IntMap lists  # by pair_key(earlier letter, later letter)
-    cdef i32* edge_starts
-    cdef Edge* edges
+    cdef Lists lists
 
-    def __cinit__(
-        self, TokenRows tokens not None, const i64[::1] columns not None, const i64[::1] places not None,
-        parameters,
-    ):
+    def __cinit__(self, TokenRows tokens not None, const i64[::1] columns not None):
         check_indices(columns, tokens.n_sequences)
-        check_indices(places, BLOCK_LIMIT)
-        if columns.shape[0] != places.shape[0]:
-            raise ValueError("every column needs a place")
         self.arena = Arena()
-        self.rule = make_rule(parameters)
-        cdef i64 k, n_occurrences = 0, longest = 0
-        cdef double n_edges = 0
-        for k in range(columns.shape[0]):
-            n_occurrences += length_of(tokens, columns[k]) * tokens.n_slots
-            n_edges += (<double>length_of(tokens, columns[k]) * tokens.n_slots) ** 2 / 2
-            longest = max(longest, length_of(tokens, columns[k]))
-            self.width = max(self.width, places[k] + 1)
-        if max(n_edges, n_occurrences) >= BLOCK_LIMIT:
-            raise MemoryError("these sequences are too long for lists of matches")
-        self.longest = min(longest, self.rule.max_length)
-        cdef Arena scratch = Arena()
-        cdef Occurrence* found = <Occurrence*>scratch.take(n_occurrences, sizeof(Occurrence))
-        cdef i64* ends = <i64*>scratch.zeros(columns.shape[0] + 1, sizeof(i64))
         with nogil:
-            self.list_postings(scratch, tokens, columns, places, found, ends, n_occurrences)
-            if self.longest > 1:
-                self.list_edges(scratch, found, ends, columns.shape[0], <i64>n_edges + 1, longest)
-            else:  # no subsequence is extended, so every search for a list must fail
-                map_reset(&self.lists, self.arena, 0)
-
-    cdef int list_postings(
-        self, Arena scratch, TokenRows tokens, const i64[::1] columns, const i64[::1] places,
-        Occurrence* found, i64* ends, i64 most,
-    ) except -1 nogil:
-        cdef i32* counts = <i32*>scratch.zeros(most, sizeof(i32))
-        cdef const i32* letters
-        cdef i64 c, k, n = 0
-        cdef i32 letter
-        map_reset(&self.letters, self.arena, USUAL_LETTERS)
-        for c in range(columns.shape[0]):
-            letters = letters_of(tokens, columns[c])
-            for k in range(length_of(tokens, columns[c]) * tokens.n_slots):
-                if letters[k] >= 0:
-                    letter = map_add(&self.letters, self.arena, letters[k])
-                    found[n] = Occurrence(letter=letter, position=k // tokens.n_slots, place=counts[letter])
-                    counts[letter] += 1
-                    n += 1
-            ends[c + 1] = n
-        self.posting_starts = <i32*>self.arena.zeros(self.letters.size + 1, sizeof(i32))
-        self.postings = <Posting*>self.arena.take(n, sizeof(Posting))
-        for letter in range(self.letters.size):
-            self.posting_starts[letter + 1] = self.posting_starts[letter] + counts[letter]
-        for c in range(columns.shape[0]):
-            for k in range(ends[c], ends[c + 1]):
-                self.postings[self.posting_starts[found[k].letter] + found[k].place] = Posting(
-                    column=places[c], start=lead_decay(self.rule.lead, found[k].position)
-                )
-        return 0
-
-    cdef int list_edges(
-        self, Arena scratch, const Occurrence* found, const i64* ends, i64 n_columns, i64 most, i64 longest
-    ) except -1 nogil:
-        """Number and count the lists in one pass, and fill them in a second."""
-        cdef i32* list_of = <i32*>scratch.take(most, sizeof(i32))  # for each edge
-        cdef i32* counts = <i32*>scratch.zeros(most, sizeof(i32))
-        cdef const double* powers = powers_of(self.rule.lam, longest, scratch)
-        cdef i64 c, p, q, n = 0
-        cdef double weight
-        map_reset(&self.lists, self.arena, most // USUAL_LIST_LENGTH)
-        for c in range(n_columns):
-            for q in range(ends[c], ends[c + 1]):
-                p = ends[c]
-                while found[p].position < found[q].position:
-                    list_of[n] = map_add(&self.lists, self.arena, pair_key(found[p].letter, found[q].letter))
-                    counts[list_of[n]] += 1
-                    n += 1
-                    p += 1
-                spend(scratch, LOOKUP_STEPS * (q - ends[c]))
-        self.edge_starts = <i32*>self.arena.zeros(self.lists.size + 1, sizeof(i32))
-        self.edges = <Edge*>self.arena.take(n, sizeof(Edge))
-        cdef i32* list_ends = counts  # of the edges placed so far: it takes over that memory
-        for p in range(self.lists.size):
-            self.edge_starts[p + 1] = self.edge_starts[p] + counts[p]
-            list_ends[p] = self.edge_starts[p]
-        n = 0
-        for c in range(n_columns):
-            for q in range(ends[c], ends[c + 1]):
-                p = ends[c]
-                while found[p].position < found[q].position:
-                    weight = powers[found[q].position - found[p].position]
-                    self.edges[list_ends[list_of[n]]] = Edge(
-                        source=<i32>found[p].place, target=<i32>found[q].place, weight=weight
-                    )
-                    list_ends[list_of[n]] += 1
-                    n += 1
-                    p += 1
-        return 0
+            make_lists(&self.lists, self.arena, tokens, &columns[0], columns.shape[0])
 
     def fill(
-        self, TokenRows tokens not None, const i64[::1] rows not None, const i64[::1] places not None,
-        double[:, ::1] out not None,
+        self, TokenRows tokens not None, const i64[::1] rows not None, double[:, ::1] out not None, parameters
     ):
-        """Overwrite the rows `places` of `out`. Columns that the block lacks get 0."""
+        """Fill `out` with the rows against these columns."""
         check_indices(rows, tokens.n_sequences)
-        check_indices(places, out.shape[0])
-        if rows.shape[0] != places.shape[0] or out.shape[1] < self.width:
-            raise ValueError("every row and column needs a place in the tile")
-        cdef Arena arena = Arena()
-        cdef Row row
-        cdef i64 r, k, longest = 0
-        for r in range(rows.shape[0]):
-            longest = max(longest, length_of(tokens, rows[r]))
-        row.found = <Occurrence*>arena.take(longest * tokens.n_slots, sizeof(Occurrence))
-        row.powers = powers_of(self.rule.lam, longest, arena)
-        row.sums = NULL
+        check_tile(out, rows.shape[0], self.lists.n_columns)
+        cdef Walk walk = Walk(parameters)
+        cdef i64 r, longest = 0
         with nogil:
             for r in range(rows.shape[0]):
-                row.out = &out[places[r], 0]
-                for k in range(out.shape[1]):
-                    row.out[k] = 0
-                if self.longest >= self.rule.min_length:
-                    self.find_letters(&row, arena, tokens, rows[r])
-                    for k in range(row.n_found):
-                        spend(arena, self.longest * self.advance(&row, k))
-
-    cdef int find_letters(self, Row* row, Arena arena, TokenRows tokens, i64 sequence) except -1 nogil:
-        cdef const i32* letters = letters_of(tokens, sequence)
-        cdef i64 k, size = 0
-        cdef i32 letter
-        row.n_found = 0
-        for k in range(length_of(tokens, sequence) * tokens.n_slots):
-            letter = map_find(&self.letters, letters[k]) if letters[k] >= 0 else -1
-            if letter >= 0:
-                row.found[row.n_found] = Occurrence(letter=letter, position=k // tokens.n_slots, place=size)
-                row.n_found += 1
-                size += self.longest * (self.posting_starts[letter + 1] - self.posting_starts[letter])
-        row.sums = <double*>reserve(arena, row.sums, size, sizeof(double))
-        return 0
-
-    cdef i64 advance(self, const Row* row, i64 k) noexcept nogil:
-        # Constant arguments let the compiler unroll the usual cases.
-        if self.longest == 2:
-            return extend(self, row, k, 2)
-        if self.longest == 3:
-            return extend(self, row, k, 3)
-        if self.longest == 4:
-            return extend(self, row, k, 4)
-        if self.longest == 5:
-            return extend(self, row, k, 5)
-        return extend(self, row, k, self.longest)
+                longest = max(longest, length_of(tokens, rows[r]))
+            walk.begin(&self.lists, longest, tokens.n_slots)
+            for r in range(rows.shape[0] if self.lists.n_columns else 0):
+                walk.fill_row(tokens, rows[r], &out[r, 0])
 
 
-cdef struct Row:
-    Occurrence* found  # its letters that the block has
-    i64 n_found
-    double* sums  # for each of those, each posting and each length: Eₙ
-    const double* powers  # of λ
-    double* out
-
-
-cdef inline i64 extend(MatchBlock block, const Row* row, i64 k, i64 longest) noexcept nogil:
-    """Find Eₙ for every match of the row's k-th letter, add it to the tile, and return the steps taken."""
-    cdef Occurrence here = row.found[k]
-    cdef const Posting* postings = block.postings + block.posting_starts[here.letter]
-    cdef i64 n_postings = block.posting_starts[here.letter + 1] - block.posting_starts[here.letter]
-    cdef double* sums = row.sums + here.place
-    cdef const double* source
-    cdef double* target
-    cdef const Edge* edges = block.edges
-    cdef double total, decay, weight, start = lead_decay(block.rule.lead, here.position)
-    cdef i64 p, n, e, found, earlier = 0, steps = n_postings + k, skipped = block.rule.min_length - 1
-    for p in range(n_postings):
-        sums[p * longest] = start * postings[p].start
-        for n in range(1, longest):
-            sums[p * longest + n] = 0
-    while row.found[earlier].position < here.position:
-        found = map_find(&block.lists, pair_key(row.found[earlier].letter, here.letter))
-        if found >= 0:
-            decay = row.powers[here.position - row.found[earlier].position]
-            source = row.sums + row.found[earlier].place
-            for e in range(block.edge_starts[found], block.edge_starts[found + 1]):
-                weight = decay * edges[e].weight
-                target = sums + edges[e].target * longest
-                for n in range(1, longest):
-                    target[n] += weight * source[edges[e].source * longest + n - 1]
-            steps += block.edge_starts[found + 1] - block.edge_starts[found]
-        earlier += 1
-    cdef double lam_squared = block.rule.lam * block.rule.lam
-    for p in range(n_postings):
-        total = sums[p * longest + longest - 1]
-        for n in range(longest - 1):
-            if n >= skipped:
-                total += sums[p * longest + n]
-        row.out[postings[p].column] += lam_squared * total
-    return steps
-
-
-cdef inline double lead_decay(double lead, i32 position) noexcept nogil:
-    return 1 if lead == 1 else pow(lead, position)  # the usual lead is spared a call
-
-
-cdef double* powers_of(double base, i64 count, Arena arena) except NULL nogil:
-    cdef double* powers = <double*>arena.take(count, sizeof(double))
+def paired(
+    TokenRows tokens not None, const i64[::1] rows not None,
+    TokenRows other not None, const i64[::1] columns not None, parameters,
+):
+    """Return the value of each row with its column in `other`."""
+    check_pairs(rows, tokens.n_sequences, columns, other.n_sequences)
+    cdef Walk walk = Walk(parameters)
+    result = np.empty(rows.shape[0])
+    cdef double[::1] values = result
+    cdef Lists lists
     cdef i64 k
-    for k in range(count):
-        powers[k] = pow(base, k)
-    return powers
+    memset(&lists, 0, sizeof(Lists))
+    with nogil:
+        for k in range(rows.shape[0]):
+            make_lists(&lists, walk.arena, other, &columns[k], 1)
+            walk.begin(&lists, length_of(tokens, rows[k]), tokens.n_slots)
+            walk.fill_row(tokens, rows[k], &values[k])
+    return result

@@ -1,175 +1,245 @@
-"""The sequence kernel's encodings, one for each strategy that the columns' plan may choose."""
+"""The sequence kernel's encoding, which computes each call in the way that its plan chooses."""
 
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kelpy import _simd
-from kelpy._core.sequences.sequence_matches import MatchBlock
+from kelpy._core.matrix import tiles
+from kelpy._core.sequences import sequence_wide
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding, Features, span
 from kelpy.engine.features import WAY_OUT
 from kelpy.engine.threads import Once
 from kelpy.kernels.explicit.subsequences import within_budget
 from kelpy.kernels.features import dense_loads, rows_of
-from kelpy.kernels.sequences import planning, shared_features
-from kelpy.kernels.sequences.planning import Plan, highest_digits
+from kelpy.kernels.sequences import costs, shared_features
+from kelpy.kernels.sequences.planning import Meeting, Profile, Way
 from kelpy.kernels.sequences.rule import Rule
 from kelpy.kernels.sequences.words import WordNames, Words
 from kelpy.structures.flat.sequences import FlatSequences
 
-TILE_NANOSECONDS = 2e8  # for the lanes, which need many sequences to find four of one length
-DEEPEST_ESTIMATE = 100  # a larger max_length is mostly longer than the sequences
-# On one side of a tile.
-FEWEST_SEQUENCES = 16
-MOST_SEQUENCES = 1024
-MOST_EDGES = 4e5
-MOST_VALUES = 1 << 23  # of explicit features
-
-MOST_KEPT_VALUES = 1 << 26  # of explicit features; beyond that, each tile extracts its own
-MOST_WIDENING = 8  # of the plan's words, to take in the rare letters too
+TILE_NANOSECONDS = 4e7
+FEWEST_IN_LANES = 32  # in a load of 1, so that the smallest tile has four sequences a side
+FEW_ROWS = 64  # against so few, a side's features are needed only once, and are not kept
+CACHED_VALUES = 1 << 17  # of features that are extracted, used once and dropped
 
 
 class SequenceCodebook(NamedTuple):
     letters: Vocabulary
-    plan: Plan
+    profile: Profile
 
 
-class _Block(NamedTuple):
-    encoding: Any
-    columns: Indices
-    matches: Any = None
+class _Block:
+    """Its lists are made for the first tile that needs them."""
+
+    def __init__(self, encoding: SequenceEncoding, columns: Indices) -> None:
+        self.encoding = encoding
+        self.columns = columns
+        self.lists = Once(lambda: _simd.sequence_matches.MatchBlock(encoding.sequences.tokens, columns))
+        self.is_ready = False  # for many calls, as an index's is
 
 
-def encode_sequences(sequences: FlatSequences, rule: Rule, plan: Plan | None) -> Lanes:
-    plan = plan or planning.choose_plan(sequences, rule)
-    return _STRATEGIES[plan.strategy](sequences, rule, plan)
+class _Side:
+    """Some sequences as the rows for some columns, with their features in the columns' alphabet."""
+
+    def __init__(self, rows: Profile, columns: Profile) -> None:
+        self.meeting = Meeting(rows, columns)
+        self.kept = Once(functools.partial(_kept_features, rows, columns), threaded=True)
+
+    def features(self, positions: Indices, are_reused: bool) -> Matrix:
+        words = _words_of(self.meeting.columns)
+        if are_reused and positions.max() < _most_kept(words):
+            return rows_of(self.kept(), positions)
+        return words.extract(self.meeting.rows.sequences, positions)
 
 
-class Lanes(Encoding[SequenceCodebook]):
-    """The dense recursion. The other strategies leave to it what they cannot do."""
-
-    def __init__(self, sequences: FlatSequences, rule: Rule, plan: Plan) -> None:
+class SequenceEncoding(Encoding[SequenceCodebook]):
+    def __init__(self, sequences: FlatSequences, rule: Rule, columns: Profile | None) -> None:
+        """`columns` is the profile of the encoding that fixed the codebook, if another did."""
         self.sequences = sequences
         self.rule = rule
-        self.plan = plan
-        self.codebook = SequenceCodebook(sequences.vocabulary, plan)
-        cell_cost = planning.LANES_CELL * min(rule.max_length, DEEPEST_ESTIMATE)
-        tokens_a_side = (TILE_NANOSECONDS / cell_cost) ** 0.5
-        self.loads = np.clip(sequences.lengths / tokens_a_side, 1 / MOST_SEQUENCES, 1 / FEWEST_SEQUENCES)
-        self.feature_cost = shared_features.least_cost(sequences, rule)
+        profile = Profile(sequences, rule)
+        self.codebook = SequenceCodebook(sequences.vocabulary, profile)
+        self._own = _Side(profile, profile)
+        self._usual = self._own if columns is None else _Side(profile, columns)
+        self._loads = Once(functools.partial(_loads_of, self._usual.meeting))
+
+    def __len__(self) -> int:
+        return len(self.sequences.lengths)
+
+    @property
+    def loads(self) -> Vector:  # type: ignore[override]
+        return self._loads()
 
     def prepare(self, columns: Indices) -> _Block:
         return _Block(self, columns)
 
     def fill(self, rows: Indices, block: _Block, out: Matrix) -> None:
-        self._by_lanes(rows, block.encoding, block.columns, out)
+        other = block.encoding
+        if len(self) == 0:  # an index's empty query
+            other._make_ready(block)
+        if out.size == 0:
+            return
+        tokens = self.sequences.tokens
+        match self._against(other).meeting.plan(block.is_ready).way:
+            case Way.LANES:
+                _simd.sequence_lanes.fill(tokens, rows, other.sequences.tokens, block.columns, out, self.rule)
+            case Way.MATCHES:
+                block.lists().fill(tokens, rows, out, self.rule)
+            case Way.WORDS:
+                self._fill_by_words(rows, block, out)
+                self._refill_rare_letters(rows, block, out)
+            case Way.WIDE:
+                values = self.wide(rows.repeat(len(block.columns)), other, np.tile(block.columns, len(rows)))
+                out[:] = values.floats().reshape(out.shape)
 
-    def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
-        return _simd.sequence_lanes.paired(
-            self.sequences.tokens, rows, other.sequences.tokens, columns, self.rule
-        )
+    def _against(self, other: SequenceEncoding) -> _Side:
+        return self._own if other is self else self._usual
 
-    def features(self, columns: Self, budget: float) -> Features | None:
-        queries = None if self is columns else self.sequences
-        find = functools.partial(shared_features.features, columns.sequences, queries, self.rule)
-        return within_budget(find, self._least_costs(columns), budget)
+    def _make_ready(self, block: _Block) -> None:
+        """Do now what queries that are like these sequences would need."""
+        block.is_ready = True
+        way = self._own.meeting.plan(is_ready=True).way
+        if way is Way.MATCHES:
+            block.lists()
+        elif way is Way.WORDS:
+            self._own.kept()
 
-    def query_cost(self, columns: Self) -> float:
-        return sum(self._least_costs(columns))
+    def _fill_by_words(self, rows: Indices, block: _Block, out: Matrix) -> None:
+        other = block.encoding
+        ours = self._against(other).features(rows, len(other) > FEW_ROWS or other is self)
+        are_reused = block.is_ready or len(self) > FEW_ROWS or other is self
+        are_kept = are_reused and block.columns.max() < _most_kept(_words_of(other.codebook.profile))
+        step = len(block.columns) if are_kept else max(len(rows), CACHED_VALUES // ours.shape[1])
+        for start in range(0, len(block.columns), step):
+            part = slice(start, start + step)
+            np.matmul(ours, other._own.features(block.columns[part], are_kept).T, out=out[:, part])
 
-    def _least_costs(self, columns: Self) -> list[float]:
-        """The columns' features are found again, with the queries beside them."""
-        return [self.feature_cost] if self is columns else [columns.feature_cost, self.feature_cost]
-
-    def _by_lanes(self, rows: Indices, other: Lanes, columns: Indices, out: Matrix) -> None:
-        _simd.sequence_lanes.fill(
-            self.sequences.tokens, rows, other.sequences.tokens, columns, out, self.rule
-        )
-
-    def _refill(
-        self, rows: Indices, block: _Block, out: Matrix, down: NDArray[np.bool_], across: NDArray[np.bool_]
-    ) -> None:
-        """Overwrite, through the lanes, the rows and the columns that two masks choose."""
+    def _refill_rare_letters(self, rows: Indices, block: _Block, out: Matrix) -> None:
+        """The words miss some matches of two sequences that both have letters outside the alphabet."""
+        other = block.encoding
+        radix = _words_of(other.codebook.profile).radix
+        down = self._against(other).meeting.highest()[rows] >= radix
+        across = other._own.meeting.highest()[block.columns] >= radix
         if down.any() and across.any():
             part = np.empty((np.count_nonzero(down), np.count_nonzero(across)))
-            self._by_lanes(rows[down], block.encoding, block.columns[across], part)
+            _simd.sequence_lanes.fill(
+                self.sequences.tokens,
+                rows[down],
+                other.sequences.tokens,
+                block.columns[across],
+                part,
+                self.rule,
+            )
             out[np.ix_(down, across)] = part
 
+    def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
+        meeting = self._against(other).meeting
+        if meeting.is_small(len(rows)):
+            return self._paired_by(Way.LANES, rows, other, columns)
+        each = meeting.pair_costs(rows, columns)
+        cheapest = np.argmin(list(each.values()), axis=0)
+        values = np.empty(len(rows))
+        for k, way in enumerate(each):
+            if (chosen := cheapest == k).any():
+                values[chosen] = self._paired_by(way, rows[chosen], other, columns[chosen])
+        return values
 
-class _Matches(Lanes):
-    def __init__(self, sequences: FlatSequences, rule: Rule, plan: Plan) -> None:
-        super().__init__(sequences, rule, plan)
-        self.is_listed = sequences.lengths <= plan.longest
-        n_edges = (sequences.lengths * float(sequences.n_slots)) ** 2 / 2
-        self.loads = np.where(self.is_listed, n_edges / MOST_EDGES, self.loads).clip(min=1 / MOST_SEQUENCES)
+    def _paired_by(self, way: Way, rows: Indices, other: Self, columns: Indices) -> Vector:
+        if way is Way.WORDS:
+            return self._paired_by_words(rows, other, columns)
+        if way is Way.WIDE:
+            return self.wide(rows, other, columns).floats()
+        paired = _simd.sequence_lanes.paired if way is Way.LANES else _simd.sequence_matches.paired
+        return paired(self.sequences.tokens, rows, other.sequences.tokens, columns, self.rule)
 
-    def prepare(self, columns: Indices) -> _Block:
-        places = np.flatnonzero(self.is_listed[columns]).astype(np.int64)
-        return _Block(self, columns, MatchBlock(self.sequences.tokens, columns[places], places, self.rule))
+    def _paired_by_words(self, rows: Indices, other: Self, columns: Indices) -> Vector:
+        radices = self._against(other).meeting.radices(rows, columns)
+        are_norms = other is self and np.array_equal(rows, columns)
+        values = np.empty(len(rows))
+        for radix in np.unique(radices).tolist():
+            words = _words_of(other.codebook.profile)._replace(radix=radix)
+            pairs = np.flatnonzero(radices == radix)
+            step = max(1, CACHED_VALUES // words.width)
+            for start in range(0, len(pairs), step):
+                part = pairs[start : start + step]
+                ours = words.extract(self.sequences, rows[part])
+                theirs = ours if are_norms else words.extract(other.sequences, columns[part])
+                values[part] = tiles.row_dots(ours, span(0, len(part)), theirs, span(0, len(part)))
+        return values
 
-    def fill(self, rows: Indices, block: _Block, out: Matrix) -> None:
-        listed_rows = self.is_listed[rows]
-        listed_columns = block.encoding.is_listed[block.columns]
-        places = np.flatnonzero(listed_rows).astype(np.int64)
-        block.matches.fill(self.sequences.tokens, rows[places], places, out)
-        self._refill(rows, block, out, ~listed_rows, np.ones_like(listed_columns))
-        self._refill(rows, block, out, listed_rows, ~listed_columns)
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        return Wide(
+            *sequence_wide.paired(self.sequences.tokens, rows, other.sequences.tokens, columns, self.rule)
+        )
 
+    @property
+    def feature_cost(self) -> float:  # type: ignore[override]
+        words = self._usual.meeting.columns.dense_columns()
+        if words is None:
+            return shared_features.least_cost(self.sequences, self.rule)
+        return words.cost(self.sequences.letters.size, len(self))
 
-class _Words(Lanes):
-    """A feature for each word over the alphabet."""
+    def query_cost(self, columns: Self) -> float:
+        has_words = columns.codebook.profile.dense_columns() is not None
+        return self.feature_cost if has_words else sum(self._least_costs(columns))
 
-    def __init__(self, sequences: FlatSequences, rule: Rule, plan: Plan) -> None:
-        super().__init__(sequences, rule, plan)
-        assert plan.digits is not None
-        n = len(sequences.lengths)
-        self.has_other_letters = highest_digits(sequences, plan.digits) >= plan.radix
-        self.words = Words(rule, plan.digits, plan.radix)
-        width = self.words.width
-        self.loads = dense_loads(n, width).clip(min=width / MOST_VALUES)
-        self.kept = None
-        if n * width <= MOST_KEPT_VALUES:
-            # A method of its own would tie the features into a cycle, which is freed only late.
-            self.kept = Once(functools.partial(self.words.extract, sequences, span(0, n)), threaded=True)
-
-        # Tiles leave the rare letters to the lanes, but `features` needs every letter of the columns.
-        all_words = Words(rule, plan.digits, len(plan.digits))
-        self.all_words = all_words if all_words.width <= MOST_WIDENING * width else None
-        if self.all_words is not None:
-            self.feature_cost = self.all_words.cost(sequences)
-
-    def words_of(self, positions: Indices) -> Matrix:
-        if self.kept is None:
-            return self.words.extract(self.sequences, positions)
-        return rows_of(self.kept(), positions)
-
-    def fill(self, rows: Indices, block: _Block, out: Matrix) -> None:
-        other = block.encoding
-        np.matmul(self.words_of(rows), other.words_of(block.columns).T, out=out)
-        self._refill(rows, block, out, self.has_other_letters[rows], other.has_other_letters[block.columns])
+    def _least_costs(self, columns: Self) -> list[float]:
+        """The columns' shared subsequences are found again, with the queries beside them."""
+        return [self.feature_cost] if self is columns else [columns.feature_cost, self.feature_cost]
 
     def features(self, columns: Self, budget: float) -> Features | None:
-        words = self.all_words
+        words = columns.codebook.profile.dense_columns()
         if words is None:
-            return super().features(columns, budget)
+            queries = None if self is columns else self.sequences
+            find = functools.partial(shared_features.features, columns.sequences, queries, self.rule)
+            return within_budget(find, self._least_costs(columns), budget)
         if self.feature_cost > budget:
             return None
         require_memory(8 * len(self) * words.width, "the matrix of features", WAY_OUT)
-        if self.kept is not None and words.radix == self.words.radix:
-            matrix = self.kept()
+        if words.radix == _words_of(columns.codebook.profile).radix and len(self) <= _most_kept(words):
+            matrix = self._against(columns).kept()
         else:
             matrix = words.extract(self.sequences, span(0, len(self)))
         return Features(matrix, WordNames(words, columns.sequences.vocabulary).of)
 
-    def query_cost(self, columns: Self) -> float:
-        return super().query_cost(columns) if self.all_words is None else self.feature_cost
+
+def _words_of(profile: Profile) -> Words:
+    alphabet = profile.alphabet()
+    assert alphabet is not None
+    return alphabet.words
 
 
-_STRATEGIES = {"lanes": Lanes, "matches": _Matches, "features": _Words}
+def _most_kept(words: Words) -> int:
+    return costs.MOST_KEPT_VALUES // words.width
+
+
+def _kept_features(rows: Profile, columns: Profile) -> Matrix:
+    """Those of as many of the first rows as may be kept."""
+    words = _words_of(columns)
+    return words.extract(rows.sequences, span(0, min(len(rows.sequences.lengths), _most_kept(words))))
+
+
+def _loads_of(meeting: Meeting) -> Vector:
+    lengths = meeting.rows.sequences.lengths
+    if len(lengths) <= 1:
+        return np.full(len(lengths), 1 / costs.MOST_SEQUENCES)
+    way, cost = meeting.plan()
+    if way is Way.WORDS:
+        width = _words_of(meeting.columns).width
+        return dense_loads(len(lengths), width).clip(min=width / costs.MOST_VALUES)
+    n_cells = max(1, meeting.rows.size().n_tokens * meeting.columns.size().n_tokens)
+    loads = lengths * (cost / n_cells / TILE_NANOSECONDS) ** 0.5
+    if way is Way.LANES:
+        loads = loads.clip(max=1 / FEWEST_IN_LANES)
+    elif way is Way.MATCHES:
+        node_size = costs.node_size(meeting.rule, meeting.rows.size().longest)
+        loads = np.maximum(loads, lengths * node_size / costs.MOST_NODES)
+    return loads.clip(min=1 / costs.MOST_SEQUENCES)

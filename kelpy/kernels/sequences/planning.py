@@ -1,110 +1,194 @@
-"""Chooses how to compute a sequence kernel, from the columns' statistics. All three ways give one value.
+"""Chooses how to compute a sequence kernel, by the counted cost of the call. Every way gives one value."""
 
-lanes      the dense recursion, four pairs at once: for anything
-matches    lists of the matching tokens: for short sequences over a large vocabulary
-features   explicit features and a matrix product: for a small alphabet
-"""
+from __future__ import annotations
 
+import enum
+import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kelpy._types import Indices, Numbers, Vector
+from kelpy.engine.threads import Once
+from kelpy.kernels.sequences import costs, layout
+from kelpy.kernels.sequences.costs import Size
 from kelpy.kernels.sequences.rule import Rule
-from kelpy.structures.flat.sequences import NO_LETTER, FlatSequences
+from kelpy.kernels.sequences.words import (
+    LONGEST_WORD,
+    MOST_LETTERS,
+    Words,
+    digits_by_frequency,
+    highest_digits,
+)
+from kelpy.structures.flat.sequences import FlatSequences
 
-# Nanoseconds on one core with AVX2. Only their ratios matter.
-LANES_PAIR = 12.0
-LANES_CELL = 0.15  # for each slot
-LANES_LENGTH = 0.11  # for each cell, and each length after the first
-MATCH = 0.6  # for each length
-EDGE = 0.4  # likewise
-LISTED_EDGE = 40.0
-PRODUCT_FEATURE = 0.05
-EXTRACTED_FEATURE = 0.5
+PLANNING_COST = 2e5  # nanoseconds. The lanes take a call that costs less than weighing the other ways
+MOST_WORDS = 1 << 20  # of one length
+FEWEST_ROWS = 100  # that an alphabet is chosen for
 
-FEWEST_SEQUENCES = 4  # for anything but the lanes to pay for its set-up
-ROWS_FOR_A_LIST = 4000  # that a block's lists serve, in a large matrix
-MOST_LISTED_LETTERS = 256  # in one sequence, whose edges are about half the square of that
-MOST_FEATURES = 1 << 17
-MOST_LETTERS = 1024  # of an alphabet with features
-LONGEST_WORD = 32  # that can be a feature
-NO_DIGIT = 2**31 - 1  # of a letter that the columns lack
+
+class Way(enum.Enum):
+    LANES = "the dense recursion, on four pairs at once: for anything"
+    MATCHES = "lists of the matching tokens: for a large vocabulary"
+    WORDS = "explicit features and a matrix product: for a small alphabet"
+    WIDE = "the dense recursion with the lengths taken together: where max_length cannot be reached"
 
 
 class Plan(NamedTuple):
-    strategy: str
-    cost: float  # for a pair
-    longest: int = 0  # for matches: longer sequences go to the lanes
-    radix: int = 0  # for features: the alphabet is this many of the most widespread letters
-    digits: Numbers | None = None  # and this is each letter's rank. Two that both have others go to the lanes
+    way: Way
+    cost: float  # of the whole matrix
 
 
-def choose_plan(sequences: FlatSequences, rule: Rule) -> Plan:
-    if len(sequences.lengths) < FEWEST_SEQUENCES:
-        return Plan("lanes", 0)
-    return min(plans(sequences, rule), key=lambda plan: plan.cost)
+class Alphabet(NamedTuple):
+    """The most frequent letters. Two sequences that both have others go to the lanes."""
+
+    words: Words
+    highest: Numbers  # digit, of each sequence
 
 
-def plans(sequences: FlatSequences, rule: Rule) -> list[Plan]:
-    """Every way that can work, with the lanes first."""
-    letters = sequences.letters
-    counts = np.bincount(letters[letters != NO_LETTER])
-    if not len(counts):
-        return [Plan("lanes", 0)]
+class Profile:
+    """What plans need to know of one collection. The costly parts are found when they are first needed."""
+
+    def __init__(self, sequences: FlatSequences, rule: Rule) -> None:
+        self.sequences = sequences
+        self.rule = rule
+        # Methods would tie a profile into a cycle, which is freed only late.
+        self.size = Once(functools.partial(_size_of, sequences))
+        self.counts = counts = Once(functools.partial(_counts_of, sequences))
+        self.alphabet = Once(functools.partial(_alphabet_of, sequences, rule, self.size, counts))
+        self.dense_columns = Once(lambda: layout.dense_columns(sequences, counts()[:-1], rule))
+
+
+def _size_of(sequences: FlatSequences) -> Size:
     lengths = sequences.lengths.astype(float)
-    depth = min(rule.max_length, lengths.max())
-    cell_cost = LANES_CELL * sequences.n_slots + LANES_LENGTH * (depth - 1)
-    lanes = Plan("lanes", LANES_PAIR + cell_cost * lengths.mean() ** 2)
-    density = float(((counts / len(letters)) ** 2).sum())  # the expected matches of two tokens
-    found = [lanes, _matches_plan(lengths, sequences.n_slots, density, cell_cost, depth)]
-    if rule.max_length <= LONGEST_WORD:
-        found.append(_features_plan(sequences, counts, rule, lanes.cost))
-    return found
+    n_tokens = float(len(sequences.letters))
+    usual = max(1.0, float(lengths @ lengths) / max(n_tokens, 1))
+    return Size(len(lengths), n_tokens, sequences.n_slots, usual, float(lengths.max(initial=0)))
 
 
-def _matches_plan(lengths: Vector, n_slots: int, density: float, cell_cost: float, depth: float) -> Plan:
-    # Edges grow with the fourth power of the length, and cells with its square.
-    break_even = (4 * cell_cost / (EDGE * depth)) ** 0.5 / density
-    longest = int(min(MOST_LISTED_LETTERS / n_slots, 2 * break_even))
-    is_listed = lengths <= longest
-    listed = np.where(is_listed, lengths, 0)
-    n_cells = listed.mean() ** 2
-    n_edges = (listed * (listed - 1) / 2).mean() if depth > 1 else 0  # in one sequence
-    matching = depth * (MATCH * density * n_cells + EDGE * (density * n_edges) ** 2)
-    listing = LISTED_EDGE * n_edges * n_slots**2 * (2 / len(lengths) + 1 / ROWS_FOR_A_LIST)
-    unlisted = LANES_PAIR * (1 - is_listed.mean() ** 2) + cell_cost * (lengths.mean() ** 2 - n_cells)
-    return Plan("matches", matching + listing + unlisted, longest)
+def _counts_of(sequences: FlatSequences) -> Indices:
+    """Each letter's occurrences, and then a 0, which NO_LETTER finds by counting from the end."""
+    return np.append(np.bincount(sequences.letters.ravel() + 1)[1:], 0)
 
 
-def _features_plan(sequences: FlatSequences, counts: Indices, rule: Rule, lanes_cost: float) -> Plan:
-    """The cheapest size of the alphabet. Each array has an item for each size."""
-    n = len(sequences.lengths)
-    largest = min(len(counts), MOST_LETTERS, int(MOST_FEATURES ** (1 / rule.max_length)))
-    digits = np.empty(len(counts), np.int32)
-    digits[np.argsort(-counts, kind="stable")] = np.arange(len(counts))
-    n_needing = np.bincount(highest_digits(sequences, digits) + 1, minlength=largest + 1)
-    share_outside = 1 - np.cumsum(n_needing)[1 : largest + 1] / n  # of the sequences: with other letters
-    radices = np.arange(1.0, largest + 1)
-    *_, n_prefixes, n_words = np.cumsum(radices ** np.arange(rule.max_length + 1)[:, None], axis=0)
-    extraction = extraction_cost(n_prefixes * sequences.letters.size / n, n_words)
-    costs = PRODUCT_FEATURE * n_words + extraction * (2 / n) + share_outside**2 * lanes_cost
-    return Plan("features", costs.min(), radix=int(costs.argmin()) + 1, digits=digits)
+def _alphabet_of(
+    sequences: FlatSequences, rule: Rule, size: Once[Size], counts: Once[Indices]
+) -> Alphabet | None:
+    """The cheapest for rows that are like these sequences."""
+    largest = min(len(counts()) - 1, _largest_radix(rule))
+    if largest == 0:
+        return None
+    digits = digits_by_frequency(counts()[:-1])
+    highest = highest_digits(sequences, digits)
+    columns = size()
+    rows = columns.times(max(1, FEWEST_ROWS / columns.n))
+    n_tokens_needing = np.bincount(highest + 1, sequences.lengths, largest + 1)  # each radix
+    share_outside = 1 - np.cumsum(n_tokens_needing)[1 : largest + 1] / columns.n_tokens
+    each = costs.by_words(Words(rule, digits, np.arange(1.0, largest + 1)), rows, columns, False)
+    each += share_outside**2 * costs.by_lanes(rule, rows, columns)
+    return Alphabet(Words(rule, digits, int(each.argmin()) + 1), highest)
 
 
-def extraction_cost(n_updates: Any, n_values: Any) -> Any:
-    """For dense features: each letter updates each prefix of a word. It takes numbers or arrays."""
-    return EXTRACTED_FEATURE * (n_updates + 4 * n_values)
+def _largest_radix(rule: Rule) -> int:
+    if rule.max_length > LONGEST_WORD:
+        return 0
+    return min(MOST_LETTERS, int(MOST_WORDS ** (1 / rule.max_length)))
 
 
-def highest_digits(sequences: FlatSequences, digits: Numbers) -> Numbers:
-    """For each sequence, or -1 for one without letters."""
-    # The letters past the known ones find NO_DIGIT, and NO_LETTER, counting from the end, finds -1.
-    table = np.append(digits, np.array([NO_DIGIT, -1], np.int32))
-    each_letters = table.take(np.minimum(sequences.letters, len(digits))).ravel()
-    highest = np.full(len(sequences.lengths), -1, np.int32)
-    has_tokens = sequences.lengths > 0
-    if has_tokens.any():
-        firsts = sequences.starts[:-1][has_tokens] * sequences.n_slots
-        highest[has_tokens] = np.maximum.reduceat(each_letters, firsts)
-    return highest
+class Meeting:
+    """Some rows against some columns, which may be the same."""
+
+    def __init__(self, rows: Profile, columns: Profile) -> None:
+        self.rows = rows
+        self.columns = columns
+        self.rule = rows.rule
+        self.n_matches = Once(functools.partial(_count_matches, rows, columns))
+        self.highest = Once(functools.partial(_highest_of_rows, rows, columns))
+        self._plans: dict[bool, Plan] = {}
+
+    def plan(self, is_ready: bool = False) -> Plan:
+        """For the whole matrix. `is_ready` says that the columns' lists and features serve many calls."""
+        if is_ready not in self._plans:  # threads that race here find the same
+            each = self.matrix_costs(is_ready)
+            way = min(each, key=each.__getitem__)
+            self._plans[is_ready] = Plan(way, each[way])
+        return self._plans[is_ready]
+
+    def matrix_costs(self, is_ready: bool) -> dict[Way, float]:
+        rows, columns = self.rows.size(), self.columns.size()
+        n_lanes_used = min(costs.LANES, max(rows.n, columns.n, 1))
+        lanes = costs.by_lanes(self.rule, rows, columns) * costs.LANES / n_lanes_used
+        if lanes < PLANNING_COST:
+            return {Way.LANES: lanes}
+        matches = costs.by_matches(self.rule, rows, columns, self.n_matches())
+        each = {
+            Way.LANES: lanes,
+            Way.MATCHES: matches + (0 if is_ready else costs.listing(columns)),
+            Way.WIDE: float(costs.by_wide(self.rule, rows, columns)),
+        }
+        if (alphabet := self.columns.alphabet()) is not None:
+            each[Way.WORDS] = costs.by_words(alphabet.words, rows, columns, is_ready)
+            if each[Way.WORDS] == min(each.values()):  # or the pairs with rare letters need not be counted
+                radix = alphabet.words.radix
+                down = _share_of_tokens(self.rows, self.highest() >= radix)
+                each[Way.WORDS] += down * _share_of_tokens(self.columns, alphabet.highest >= radix) * lanes
+        return each
+
+    def is_small(self, n_pairs: int) -> bool:
+        """Whether so many pairs are not worth a plan, by a bound that is quick to find."""
+        longest_row, longest_column = self.rows.size().longest, self.columns.size().longest
+        depth = min(self.rule.max_length, longest_row, longest_column)
+        cell_cost = costs.LANES_CELL * self.rows.sequences.n_slots + costs.LANES_LENGTH * depth
+        return max(n_pairs, costs.LANES) * longest_row * longest_column * cell_cost < PLANNING_COST
+
+    def pair_costs(self, rows: Indices, columns: Indices) -> dict[Way, Vector]:
+        """For each row with its column."""
+        ours, theirs = _sizes_of(self.rows, rows), _sizes_of(self.columns, columns)
+        lanes = costs.by_lanes(self.rule, ours, theirs)
+        n_cells = self.rows.size().n_tokens * self.columns.size().n_tokens
+        n_matches = ours.n_tokens * theirs.n_tokens * (self.n_matches() / max(n_cells, 1))
+        if self.rows is self.columns:
+            n_matches += np.where(rows == columns, ours.n_letters, 0)
+        each = {
+            # A pair that is most of the work leaves the other lanes idle.
+            Way.LANES: lanes * np.maximum(1, costs.LANES * lanes / lanes.sum()),
+            Way.MATCHES: costs.by_matches(self.rule, ours, theirs, n_matches) + costs.listing(theirs),
+            Way.WIDE: costs.by_wide(self.rule, ours, theirs),
+        }
+        if (alphabet := self.columns.alphabet()) is not None:
+            radices = self.radices(rows, columns)
+            largest = _largest_radix(self.rule)
+            words = alphabet.words._replace(radix=radices.clip(max=largest).astype(float))
+            extraction = words.cost(ours.n_letters + theirs.n_letters, 2)
+            each[Way.WORDS] = np.where(radices <= largest, extraction, math.inf)
+        return each
+
+    def radices(self, rows: Indices, columns: Indices) -> Numbers:
+        """For each pair, the fewest of the columns' frequent letters that have all of its matches."""
+        alphabet = self.columns.alphabet()
+        assert alphabet is not None
+        return np.minimum(self.highest()[rows], alphabet.highest[columns]).clip(min=0) + 1
+
+
+def _count_matches(rows: Profile, columns: Profile) -> float:
+    counts = columns.counts()
+    if rows is columns:
+        return float(np.square(counts, dtype=float).sum())
+    return float(counts.take(np.minimum(rows.sequences.letters, len(counts) - 1)).sum(dtype=float))
+
+
+def _highest_of_rows(rows: Profile, columns: Profile) -> Numbers:
+    """Each row's highest digit, in the columns' alphabet."""
+    alphabet = columns.alphabet()
+    assert alphabet is not None
+    return alphabet.highest if rows is columns else highest_digits(rows.sequences, alphabet.words.digits)
+
+
+def _share_of_tokens(profile: Profile, chosen: Any) -> float:
+    return float(profile.sequences.lengths[chosen].sum()) / max(profile.size().n_tokens, 1)
+
+
+def _sizes_of(profile: Profile, positions: Indices) -> Size:
+    lengths = profile.sequences.lengths[positions].astype(float)
+    return Size(1, lengths, profile.sequences.n_slots, lengths.clip(min=1), lengths)

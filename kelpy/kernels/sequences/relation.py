@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,25 +13,22 @@ from kelpy._errors import InvalidTypeError
 from kelpy._parameters import DECAY, FLAG, NAME, Whole, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
-from kelpy.kernels.algebra.products import ProductEncoding
-from kelpy.kernels.algebra.sums import SumEncoding
 from kelpy.kernels.base import Kernel
-from kelpy.kernels.features import DenseEncoding
 from kelpy.kernels.parameters import registered
-from kelpy.kernels.sequences.encoding import encode_sequences
-from kelpy.kernels.sequences.planning import Plan
+from kelpy.kernels.sequences.encoding import SequenceEncoding
+from kelpy.kernels.sequences.planning import Profile
 from kelpy.kernels.sequences.rule import TOO_LONG, Rule
 from kelpy.structures.examples import Structure, Text, select
 from kelpy.structures.flat.sequences import FlatSequences
 from kelpy.structures.relation import Relation, segments_of
 
 ONE_TOKEN = Rule(lam=1, lead=1, min_length=1, max_length=1)
+ENTITY_TOKENS = 2  # that every subsequence spans, besides the words between them
 
 
 class RelationCodebook(NamedTuple):
     letters: dict[str, Vocabulary]  # of each segment
-    plans: dict[tuple[str, Rule], Plan]  # of each segment's sequence kernels
-    most_between: int  # the words between the entities that a subsequence can have
+    profiles: dict[tuple[str, Rule], Profile]  # of each segment's sequence kernels
 
 
 @registered("RelationKernel", spec="relation")
@@ -75,33 +74,26 @@ class RelationKernel(Kernel[RelationCodebook]):
 
     def _encode(self, samples: Samples, codebook: RelationCodebook | None) -> _Relations:
         segments = _Segments(select(samples, self.representation, RELATION), codebook)
-        gaps = segments.texts["between"].lengths[:, None]
-        most_between = int(min(self.max_length, gaps.max(initial=0)))
-        most_shared = most_between if codebook is None else codebook.most_between
-        most_between = max(most_between, most_shared)
+        gaps = segments.texts["between"].lengths
+        most_between = min(self.max_length, int(gaps.max(initial=0)))
+        terms = [self._term(segments, n) for n in range(1, most_between + 1)]
+        entities = [segments.encoded(name, ONE_TOKEN) for name in ("earlier entity", "later entity")]
+        touching = np.where(gaps == 0, float(self.adjacent), 0)
+        return _Relations(terms, entities, touching, self.lam, gaps + ENTITY_TOKENS, segments.codebook)
 
-        touching = DenseEncoding(np.where(gaps == 0, float(self.adjacent), 0), None)
-        terms = [touching, *(self._term(segments, n) for n in range(1, most_between + 1))]
-        factors = [
-            DenseEncoding(np.power(self.lam, gaps + 2.0), None),
-            segments.encoded("earlier entity", ONE_TOKEN),
-            segments.encoded("later entity", ONE_TOKEN),
-        ]
-        return _Relations(
-            ProductEncoding([SumEncoding(terms), *factors]),
-            ProductEncoding([SumEncoding(terms[: most_shared + 1]), *factors]),
-            RelationCodebook(segments.letters(), segments.plans, most_between),
-        )
-
-    def _term(self, segments: _Segments, n_between: int) -> Encoding[Any]:
-        """The subsequences with so many words between the entities: betweenₙ (1 + fore + after)."""
+    def _term(self, segments: _Segments, n_between: int) -> _Term:
         between = segments.encoded("between", Rule(lam=1, lead=1, min_length=n_between, max_length=n_between))
         if n_between == self.max_length:
-            return between
+            return _Term(between, [])
         rest = Rule(self.lam, self.lam, 1, min(self.max_length - n_between, TOO_LONG))
-        one = DenseEncoding(np.ones((len(between), 1)), None)
-        around = SumEncoding([segments.encoded("fore", rest), segments.encoded("after", rest), one])
-        return ProductEncoding([between, around])
+        return _Term(between, [segments.encoded("fore", rest), segments.encoded("after", rest)])
+
+
+class _Term(NamedTuple):
+    """The subsequences with so many words between the entities: between (1 + fore + after)."""
+
+    between: SequenceEncoding
+    around: list[SequenceEncoding]
 
 
 class _Segments:
@@ -118,43 +110,90 @@ class _Segments:
         }
         letters = {} if known is None else known.letters
         self.texts = {name: FlatSequences.read(own, letters.get(name)) for name, own in tokens.items()}
-        self.plans = {} if known is None else known.plans.copy()
+        self.columns = {} if known is None else known.profiles
+        self.codebook = RelationCodebook({name: text.vocabulary for name, text in self.texts.items()}, {})
 
-    def letters(self) -> dict[str, Vocabulary]:
-        return {name: text.vocabulary for name, text in self.texts.items()}
-
-    def encoded(self, name: str, rule: Rule) -> Encoding[Any]:
-        encoding = encode_sequences(self.texts[name], rule, self.plans.get((name, rule)))
-        self.plans[name, rule] = encoding.plan
+    def encoded(self, name: str, rule: Rule) -> SequenceEncoding:
+        encoding = SequenceEncoding(self.texts[name], rule, self.columns.get((name, rule)))
+        self.codebook.profiles[name, rule] = encoding.codebook.profile
         return encoding
 
 
 class _Block(NamedTuple):
     encoding: _Relations
-    parts: list[Any]
+    columns: Indices
+    parts: dict[SequenceEncoding, Any]
 
 
 class _Relations(Encoding[RelationCodebook]):
-    """`own` has a term for each length that some sample reaches. `shared` has only the columns' terms."""
+    """It has a term for each length that some sample reaches, so two sides share only their first terms.
 
-    def __init__(self, own: ProductEncoding, shared: ProductEncoding, codebook: RelationCodebook) -> None:
-        self.own = own
-        self.shared = shared
+    The decay λ^span of each side is applied by itself, since the product of the two may underflow.
+    """
+
+    temporaries = 2
+
+    def __init__(
+        self,
+        terms: list[_Term],
+        entities: list[SequenceEncoding],
+        touching: Vector,
+        lam: float,
+        spans: Indices,
+        codebook: RelationCodebook,
+    ) -> None:
+        self.by_length = terms
+        self.entities = entities
+        self.touching = touching
+        self.lam = lam
+        self.spans = spans
+        self.decays = np.power(lam, spans.astype(float))
         self.codebook = codebook
-        self.loads = own.loads
-        self.temporaries = own.temporaries
+        self.loads = functools.reduce(np.maximum, [part.loads for part in self._parts()])
+
+    def _parts(self) -> Iterator[SequenceEncoding]:
+        yield from self.entities
+        for term in self.by_length:
+            yield term.between
+            yield from term.around
 
     def prepare(self, columns: Indices) -> _Block:
-        return _Block(self, self.own.prepare(columns))
+        return _Block(self, columns, {part: part.prepare(columns) for part in self._parts()})
 
     def fill(self, rows: Indices, block: _Block, out: Matrix) -> None:
-        self._against(block.encoding).fill(rows, block.parts, out)
+        other = block.encoding
+        if len(self) == 0:  # an index's empty query, which has no terms, makes every part ready
+            for part in block.parts.values():
+                self.entities[0].fill(rows, part, out)
+            return
+        spare = np.empty_like(out)
+        factor = np.empty_like(out)
+        np.outer(self.touching[rows], other.touching[block.columns], out=out)
+        for ours, theirs in zip(self.by_length, other.by_length, strict=False):
+            factor.fill(1)
+            for own, others in zip(ours.around, theirs.around, strict=True):
+                own.fill(rows, block.parts[others], spare)
+                factor += spare
+            ours.between.fill(rows, block.parts[theirs.between], spare)
+            spare *= factor
+            out += spare
+        for own, others in zip(self.entities, other.entities, strict=True):
+            own.fill(rows, block.parts[others], spare)
+            out *= spare
+        out *= self.decays[rows, None]
+        out *= other.decays[block.columns]
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
-        return self._against(other).paired(rows, other.own, columns)
-
-    def _against(self, other: _Relations) -> ProductEncoding:
-        return self.own if other is self else self.shared
+        values = self.touching[rows] * other.touching[columns]
+        for ours, theirs in zip(self.by_length, other.by_length, strict=False):
+            between = ours.between.paired(rows, theirs.between, columns)
+            if not between.any():  # nor will longer subsequences match
+                break
+            both = zip(ours.around, theirs.around, strict=True)
+            values += between * sum((own.paired(rows, others, columns) for own, others in both), 1)
+        for own, others in zip(self.entities, other.entities, strict=True):
+            values *= own.paired(rows, others, columns)
+        return values * self.decays[rows] * other.decays[columns]
 
 
 def _as_relation(sample: Any) -> Relation:

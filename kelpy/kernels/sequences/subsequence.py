@@ -10,7 +10,7 @@ from kelpy._types import Samples
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import registered
-from kelpy.kernels.sequences.encoding import SequenceCodebook, encode_sequences
+from kelpy.kernels.sequences.encoding import SequenceCodebook, SequenceEncoding
 from kelpy.kernels.sequences.rule import TOO_LONG, Rule
 from kelpy.structures.examples import select
 from kelpy.structures.flat.sequences import SEQUENCE, FlatSequences
@@ -60,7 +60,7 @@ class SequenceKernel(Kernel[SequenceCodebook]):
         return twin
 
     def _encode(self, samples: Samples, codebook: SequenceCodebook | None) -> Encoding[SequenceCodebook]:
-        letters, plan = codebook or (None, None)
+        letters, columns = codebook or (None, None)
         sequences = FlatSequences.read(select(samples, self.representation, SEQUENCE), letters)
         rule = Rule(self.lam, 1, min(self.min_length, TOO_LONG), min(self.max_length, TOO_LONG))
-        return encode_sequences(sequences, rule, plan)
+        return SequenceEncoding(sequences, rule, columns)

@@ -1,6 +1,6 @@
 """The sequence kernel's dense features on a small alphabet: one for each word."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,18 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Indices, Matrix, Numbers
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels.sequences.planning import extraction_cost
 from kelpy.kernels.sequences.rule import Rule
 from kelpy.structures.flat.sequences import FlatSequences
 
-SEQUENCES_FOR_A_THREAD = 256  # whose features it extracts at a time
+LONGEST_WORD = 32  # that can be a feature
+MOST_LETTERS = 1024  # of an alphabet with features
+NO_DIGIT = 2**31 - 1  # of a letter that the columns lack
+
+# Nanoseconds, to extract features.
+LETTER_COST = 5.0  # for each length
+PREFIX_COST = 0.25  # each letter updates each prefix of a word
+VALUE_COST = 1.0
+THREAD_COST = 3e6  # of the sequences that a thread takes at a time
 
 
 class Words(NamedTuple):
@@ -21,19 +28,20 @@ class Words(NamedTuple):
 
     rule: Rule
     digits: Numbers  # each letter's
-    radix: int
+    radix: Any  # a whole number; or an array of floats, to weigh several alphabets at once
 
     @property
-    def width(self) -> int:
+    def width(self) -> Any:
         return self._count(self.rule.min_length, self.rule.max_length)
 
-    def _count(self, shortest: int, longest: int) -> int:
+    def _count(self, shortest: int, longest: int) -> Any:
         return sum(self.radix**length for length in range(shortest, longest + 1))
 
-    def cost(self, sequences: FlatSequences) -> float:
-        """About the nanoseconds of extracting from all of them."""
+    def cost(self, n_letters: Any, n_sequences: Any) -> Any:
+        """About the nanoseconds of extracting from so many. It takes numbers or arrays."""
         n_prefixes = self._count(0, self.rule.max_length - 1)
-        return extraction_cost(n_prefixes * sequences.letters.size, self.width * len(sequences.lengths))
+        letter_cost = LETTER_COST * self.rule.max_length + PREFIX_COST * n_prefixes
+        return letter_cost * n_letters + VALUE_COST * self.width * n_sequences
 
     def extract(self, sequences: FlatSequences, positions: Indices) -> Matrix:
         out = np.empty((len(positions), self.width))
@@ -43,8 +51,29 @@ class Words(NamedTuple):
                 sequences.tokens, positions[part], self.digits, self.radix, out[part], self.rule
             )
 
-        parallel_map(extract, cut(np.full(len(positions), 1 / SEQUENCES_FOR_A_THREAD)))
+        costs = self.cost(sequences.lengths[positions] * sequences.n_slots, 1)
+        parallel_map(extract, cut(costs / THREAD_COST))
         return out
+
+
+def digits_by_frequency(counts: Indices) -> Numbers:
+    """Each letter's rank."""
+    digits = np.empty(len(counts), np.int32)
+    digits[np.argsort(-counts, kind="stable")] = np.arange(len(counts))
+    return digits
+
+
+def highest_digits(sequences: FlatSequences, digits: Numbers) -> Numbers:
+    """For each sequence, or -1 for one without letters."""
+    # The letters past the known ones find NO_DIGIT, and NO_LETTER, counting from the end, finds -1.
+    table = np.append(digits, np.array([NO_DIGIT, -1], np.int32))
+    each_letters = table.take(np.minimum(sequences.letters, len(digits))).ravel()
+    highest = np.full(len(sequences.lengths), -1, np.int32)
+    has_tokens = sequences.lengths > 0
+    if has_tokens.any():
+        firsts = sequences.starts[:-1][has_tokens] * sequences.n_slots
+        highest[has_tokens] = np.maximum.reduceat(each_letters, firsts)
+    return highest
 
 
 def letter_text(vocabulary: Vocabulary, letter: int) -> str:

@@ -1,61 +1,36 @@
 """Each way of computing the sequence kernel, and relations."""
 
 import functools
-import random
 
 import numpy as np
 import plain
 import pytest
 import samples
 from catalogue import CASES
-from helpers import against_itself, assert_close, assert_feature_products
+from exact_sequences import exact_sequence
+from helpers import against_itself, assert_close
 
 import kelpy
-from kelpy import Relation
-from kelpy.kernels.sequences import planning
+from kelpy import Relation, _simd
 from kelpy.structures.flat.sequences import FlatSequences
-
-# The last of each has sequences that its strategy hands to the lanes.
-PLANS = {
-    "lanes": ("lanes", {}),
-    "matches": ("matches", {"longest": 100}),
-    "matches-of-short": ("matches", {"longest": 4}),
-    "features": ("features", {"radix": 5}),
-    "features-of-two-letters": ("features", {"radix": 2}),
-}
-
-
-@pytest.fixture(params=PLANS)
-def forced_plan(request, monkeypatch):
-    strategy, settings = PLANS[request.param]
-
-    def choose(sequences, rule):
-        plans = planning.plans(sequences, rule)
-        return next((plan._replace(**settings) for plan in plans if plan.strategy == strategy), plans[0])
-
-    monkeypatch.setattr(planning, "choose_plan", choose)
 
 
 @pytest.mark.parametrize("name", ["sequence", "string", "tagged", "relation"])
-def test_every_strategy_equals_the_definition(forced_plan, name, rng):
+def test_every_way_equals_the_definition(forced_way, name, rng):
     case = CASES[name]
     X = samples.many(case.sample, rng, 14)
     expected = plain.gram(case.definition, X)
     assert_close(case.kernel.gram(X), expected)
     assert_close(case.kernel.gram(X[:8], X[8:]), expected[:8, 8:])
+    assert_close(case.kernel.index(X[8:]).gram(X[:8]), expected[:8, 8:])
+    assert_close(case.kernel.diag(X), expected.diagonal())
+    assert_close(case.kernel.paired(X[1:], X[:-1]), expected.diagonal(-1))
     smallest = min(X, key=lambda x: case.kernel.value(x, x) or np.inf)
     assert_close(against_itself(case.kernel, X, [smallest]), expected)
 
 
-@pytest.mark.parametrize("name", ["sequence", "string", "tagged"])
-def test_every_strategy_has_exact_features(forced_plan, name, rng):
-    case = CASES[name]
-    X = samples.many(case.sample, rng, 14)
-    assert_feature_products(case.kernel, X[:8], X[6:], functools.partial(plain.gram, case.definition))
-
-
 @pytest.mark.parametrize("max_length", range(1, 9))
-def test_every_strategy_at_every_unrolled_length(forced_plan, max_length):
+def test_every_way_at_every_unrolled_length(forced_way, max_length):
     X = ["abababba", "bbababaa", "abcab", "", "b"]
     for min_length in {1, (max_length + 1) // 2, max_length}:
         parameters = {"lam": 0.7, "min_length": min_length, "max_length": max_length}
@@ -64,7 +39,7 @@ def test_every_strategy_at_every_unrolled_length(forced_plan, max_length):
 
 
 @pytest.mark.parametrize("lam", [1e-40, 0.01, 0.6, 0.999])
-def test_sequences_longer_than_a_band_of_the_lanes(forced_plan, lam):
+def test_sequences_longer_than_a_band_of_the_lanes(forced_way, lam):
     long, short = "ab" + "c" * 61 + "abcab" + "d" * 70 + "ba", ["abca", "bab", "cdb"]
     expected = long_against_short(long, tuple(short), lam)
     for gram in (
@@ -89,14 +64,27 @@ def of_length(X, n):
     return plain.gram(lambda s, t: plain.common_subsequences(s, t, n, 0.7), X)
 
 
-@pytest.mark.parametrize(
-    ("n_letters", "length", "max_length", "strategy"),
-    [(5000, 15, 4, "matches"), (4, 100, 5, "features"), (20, 150, 3, "features"), (20, 150, 5, "lanes")],
-)
-def test_the_plan_suits_the_data(n_letters, length, max_length, strategy):
-    rng = random.Random(0)
-    X = [rng.choices(range(n_letters), k=length) for _ in range(500)]
-    assert kelpy.SequenceKernel(max_length=max_length)._encode(X, None).plan.strategy == strategy
+@pytest.mark.parametrize(("lam", "min_length", "max_length"), [(0.9, 1, 4), (0.3, 2, 5), (0.01, 3, 7)])
+def test_every_way_on_long_sequences(forced_way, rng, lam, min_length, max_length):
+    """They span several bands. Some rows have so few matches that they clear only what they wrote."""
+    X = [rng.choices("abc", k=rng.randint(30, 45)) for _ in range(2)]
+    X += [rng.choices(range(3), k=9), [None] * 80 + [0, 1, 2, 1], [1, 0, 2, 1]]
+    kernel = kelpy.SequenceKernel(lam=lam, min_length=min_length, max_length=max_length)
+    expected = plain.gram(lambda s, t: float(exact_sequence(s, t, lam, min_length, max_length)), X)
+    np.testing.assert_allclose(kernel.gram(X), expected, rtol=1e-11)
+    np.testing.assert_allclose(kernel.paired(X[1:], X[:-1]), expected.diagonal(-1), rtol=1e-11)
+
+
+@pytest.mark.skipif(not _simd.SUFFIX, reason="only the portable build runs on this processor")
+@pytest.mark.parametrize("forced_way", ["lanes", "matches", "words"], indirect=True)
+@pytest.mark.parametrize("max_length", [3, 6])
+def test_both_builds_give_the_same_bytes_in_every_way(forced_way, rng, monkeypatch, max_length):
+    X = [rng.choices("abcde", k=rng.randint(0, 90)) for _ in range(9)]
+    kernel = kelpy.SequenceKernel(lam=0.6, max_length=max_length)
+    expected = kernel.gram(X), kernel.diag(X)
+    for name in _simd.MODULES:
+        monkeypatch.setattr(_simd, name, _simd.load(name, ""))
+    np.testing.assert_equal((kernel.gram(X), kernel.diag(X)), expected)
 
 
 @pytest.mark.parametrize("n_strings", [3, 8, 9])

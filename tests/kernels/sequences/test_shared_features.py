@@ -13,12 +13,12 @@ from helpers import assert_feature_products, encoded_features
 import kelpy
 from kelpy.engine.features import WAY_OUT
 from kelpy.kernels.explicit import subsequences
-from kelpy.kernels.sequences import planning
+from kelpy.kernels.sequences import layout
 
 
 @pytest.fixture(autouse=True)
 def without_dense_words(monkeypatch):
-    monkeypatch.setattr(planning, "choose_plan", lambda sequences, rule: planning.Plan("lanes", 0))
+    monkeypatch.setattr(layout, "dense_columns", lambda sequences, counts, rule: None)
 
 
 def features(X, Z=None, budget=math.inf, lam=0.6, **others):

@@ -10,7 +10,7 @@ from helpers import assert_close, assert_feature_products, encoded_features
 
 import kelpy
 from kelpy.engine.features import WAY_OUT
-from kelpy.kernels.sequences import encoding
+from kelpy.kernels.sequences import costs, encoding
 
 PARAMETERS = {"lam": 0.6, "min_length": 2, "max_length": 3}
 KERNEL = kelpy.SequenceKernel(**PARAMETERS)
@@ -23,10 +23,9 @@ def dna(rng, n, length=9):
 @pytest.mark.parametrize("most_kept", [0, 10**6])
 @pytest.mark.parametrize(("rare", "is_dense"), [("", True), ("N", True), ("NRYKMSW", False)])
 def test_rare_and_new_letters_count_rightly(rng, monkeypatch, most_kept, rare, is_dense):
-    monkeypatch.setattr(encoding, "MOST_KEPT_VALUES", most_kept)
+    monkeypatch.setattr(costs, "MOST_KEPT_VALUES", most_kept)
     X = [f"A{rare}C", f"{rare}GC", *dna(rng, 200)]
     Z = ["", "XX", "AXNCNG", f"AX{rare}GC", [("A", "tag"), ("C", "A")], *dna(rng, 2, 14)]
-    assert KERNEL._encode(X, None).plan.radix == 4
     F, G = (encoded_features(KERNEL, X, rows).matrix for rows in (None, Z))
     assert isinstance(F, np.ndarray) == is_dense
     if not is_dense:
@@ -34,6 +33,21 @@ def test_rare_and_new_letters_count_rightly(rng, monkeypatch, most_kept, rare, i
     gram = functools.partial(plain.gram, functools.partial(plain.sequence, **PARAMETERS))
     assert_close(F[:6] @ F[:6].T, gram(X[:6]))
     assert_close(G @ F[:6].T, gram(Z, X[:6]))
+
+
+@pytest.mark.parametrize("forced_way", ["words"], indirect=True)
+@pytest.mark.parametrize("n_kept", [0, 30, 100])
+def test_features_that_are_not_kept_are_extracted_again(forced_way, rng, monkeypatch, shrink_tiles, n_kept):
+    X = dna(rng, 70, 5)
+    expected = plain.gram(functools.partial(plain.sequence, **PARAMETERS), X[:3], X)
+    monkeypatch.setattr(costs, "MOST_KEPT_VALUES", n_kept * (5**2 + 5**3))
+    monkeypatch.setattr(encoding, "CACHED_VALUES", 1000)
+    shrink_tiles(20)
+    assert_close(KERNEL.gram(X)[:3], expected)
+    assert_close(KERNEL.gram(X[:3], X), expected)
+    assert_close(KERNEL.gram(X, X[:3]).T, expected)
+    assert_close(KERNEL.index(X).gram(X[:3]), expected)
+    assert_close(KERNEL.paired(X[:1] * 70, X), expected[0])
 
 
 def test_names_spell_the_words(rng):
