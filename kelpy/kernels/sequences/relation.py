@@ -12,6 +12,7 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError
 from kelpy._parameters import DECAY, FLAG, NAME, Whole, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import registered
@@ -194,6 +195,33 @@ class _Relations(Encoding[RelationCodebook]):
         for own, others in zip(self.entities, other.entities, strict=True):
             values *= own.paired(rows, others, columns)
         return values * self.decays[rows] * other.decays[columns]
+
+    def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
+        factors = _powers(self.lam, self.spans[rows] + other.spans[columns])
+        for own, others in zip(self.entities, other.entities, strict=True):
+            factors *= own.wide(rows, others, columns)
+        values = Wide(self.touching[rows] * other.touching[columns])
+        live = np.flatnonzero(factors.fractions)  # the pairs that longer subsequences may add to
+        for ours, theirs in zip(self.by_length, other.by_length, strict=False):
+            between = ours.between.wide(rows[live], theirs.between, columns[live])
+            matching = np.flatnonzero(between.fractions)
+            live = live[matching]
+            around = Wide(np.ones(len(live)))
+            for own, others in zip(ours.around, theirs.around, strict=True):
+                around += own.wide(rows[live], others, columns[live])
+            values[live] += between[matching] * around
+        return values * factors
+
+
+def _powers(base: float, exponents: Indices) -> Wide:
+    """By repeated squaring."""
+    powers = Wide(np.ones(len(exponents)))
+    square = Wide([base])
+    for bit in range(int(exponents.max(initial=0)).bit_length()):
+        having = np.flatnonzero(exponents >> bit & 1)
+        powers[having] *= square
+        square *= square
+    return powers
 
 
 def _as_relation(sample: Any) -> Relation:
