@@ -15,11 +15,13 @@ from kelpy._core.support.lanes cimport LANES, all_lanes, increase, load, mul
 from kelpy._core.support.runtime cimport BLOCK_LIMIT, Arena, check_indices, check_tile, i32, i64, spend
 from kelpy._core.sequences.token_rows cimport (
     LARGEST_SCALE,
+    LINE,
     Rule,
     TokenRows,
     length_of,
     letters_of,
     make_rule,
+    on_a_line,
 )
 
 cdef enum:
@@ -43,7 +45,9 @@ def extract(
         size *= base
     check_tile(out, rows.shape[0], starts[rule.max_length + 1] - starts[rule.min_length])
     cdef Arena arena = Arena()
-    cdef double* running = <double*>arena.take(starts[rule.max_length], sizeof(double))
+    cdef double* room = <double*>arena.take(starts[rule.max_length] + LINE, sizeof(double))
+    cdef i64 n_shorter = starts[rule.max_length - 1]  # than the longest prefixes, which are most of the work
+    cdef double* running = on_a_line(room + n_shorter) - n_shorter
     with nogil:
         for row in range(rows.shape[0]):
             memset(&out[row, 0], 0, out.shape[1] * sizeof(double))

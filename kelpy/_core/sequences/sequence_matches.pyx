@@ -31,11 +31,13 @@ from kelpy._core.support.runtime cimport (
 )
 from kelpy._core.sequences.token_rows cimport (
     LARGEST_SCALE,
+    LINE,
     Rule,
     TokenRows,
     length_of,
     letters_of,
     make_rule,
+    on_a_line,
 )
 
 import numpy as np
@@ -164,6 +166,7 @@ cdef class Walk:
     cdef const Lists* lists
     cdef i64 depth  # the longest subsequence that can match
     cdef i64 width  # of a node, which has the lengths below `depth`
+    cdef double* room  # of the nodes and the totals
     cdef double* nodes  # all 0 between rows
     cdef double* totals  # for each column, Σ Eₙ from n = 2, as wide as a node
     cdef double* endings  # Eₙ for each match of one token, likewise, from n = 1
@@ -181,8 +184,9 @@ cdef class Walk:
         self.lists = lists
         self.depth = max(1, min(self.rule.max_length, lists.longest, longest_row))
         self.width = padded(self.depth - 1)
-        self.nodes = self.zeros(self.nodes, lists.n_nodes * self.width)
-        self.totals = self.zeros(self.totals, lists.n_columns * self.width)
+        self.room = self.zeros(self.room, (lists.n_nodes + lists.n_columns) * self.width + LINE)
+        self.nodes = on_a_line(self.room)
+        self.totals = self.nodes + lists.n_nodes * self.width
         self.endings = <double*>reserve(
             self.arena, self.endings, n_slots * lists.most_postings * self.width + 1, sizeof(double)
         )

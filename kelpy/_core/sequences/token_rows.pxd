@@ -6,6 +6,10 @@ cdef extern from *:
     const double LARGEST_SCALE "1e10"
 
 
+cdef enum:
+    LINE = 8  # doubles in a cache line
+
+
 cdef struct Rule:
     double lam
     double lead  # the decay for each token before a subsequence: 1, or λ to count spans from the start
@@ -30,3 +34,8 @@ cdef inline i64 length_of(TokenRows rows, i64 sequence) noexcept nogil:
 
 cdef inline const i32* letters_of(TokenRows rows, i64 sequence) noexcept nogil:
     return rows.letters + rows.starts[sequence] * rows.n_slots
+
+
+cdef inline double* on_a_line(double* room) noexcept nogil:
+    """The first place that starts a cache line, so that no SIMD step spans two. It skips under LINE items."""
+    return room + (-(<size_t>room // sizeof(double))) % LINE

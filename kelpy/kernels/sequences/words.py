@@ -15,6 +15,7 @@ from kelpy.structures.flat.sequences import FlatSequences
 LONGEST_WORD = 32  # that can be a feature
 MOST_LETTERS = 1024  # of an alphabet with features
 NO_DIGIT = 2**31 - 1  # of a letter that the columns lack
+LINE = 8  # values in a cache line
 
 # Nanoseconds, to extract features.
 LETTER_COST = 5.0  # for each length
@@ -44,7 +45,7 @@ class Words(NamedTuple):
         return letter_cost * n_letters + VALUE_COST * self.width * n_sequences
 
     def extract(self, sequences: FlatSequences, positions: Indices) -> Matrix:
-        out = np.empty((len(positions), self.width))
+        out = _aligned_matrix(len(positions), self.width)
 
         def extract(part: slice) -> None:
             _simd.sequence_features.extract(
@@ -54,6 +55,13 @@ class Words(NamedTuple):
         costs = self.cost(sequences.lengths[positions] * sequences.n_slots, 1)
         parallel_map(extract, cut(costs / THREAD_COST))
         return out
+
+
+def _aligned_matrix(n_rows: int, width: int) -> Matrix:
+    """It starts on a cache line, since SIMD stores that span two are slow."""
+    room = np.empty(n_rows * width + LINE)
+    skipped = -(room.ctypes.data // room.itemsize) % LINE
+    return room[skipped : skipped + n_rows * width].reshape(n_rows, width)
 
 
 def digits_by_frequency(counts: Indices) -> Numbers:
