@@ -27,6 +27,8 @@ from kelpy.structures.flat.sequences import FlatSequences
 
 TILE_NANOSECONDS = 4e7
 FEWEST_IN_LANES = 32  # in a load of 1, so that the smallest tile has four sequences a side
+PRODUCT_NANOSECONDS = 5e6  # of a tile of words, unless it would then have too few sequences
+FEWEST_IN_A_PRODUCT = 320  # in a load of 1
 FEW_ROWS = 64  # against so few, a side's features are needed only once, and are not kept
 CACHED_VALUES = 1 << 17  # of features that are extracted, used once and dropped
 
@@ -234,7 +236,9 @@ def _loads_of(meeting: Meeting) -> Vector:
     way, cost = meeting.plan()
     if way is Way.WORDS:
         width = _words_of(meeting.columns).width
-        return dense_loads(len(lengths), width).clip(min=width / costs.MOST_VALUES)
+        # A matrix product is quickest on square tiles, and the engine thins only the rows.
+        square = min(1 / FEWEST_IN_A_PRODUCT, (costs.PRODUCT_FEATURE * width / PRODUCT_NANOSECONDS) ** 0.5)
+        return dense_loads(len(lengths), width).clip(min=max(square, width / costs.MOST_VALUES))
     n_cells = max(1, meeting.rows.size().n_tokens * meeting.columns.size().n_tokens)
     loads = lengths * (cost / n_cells / TILE_NANOSECONDS) ** 0.5
     if way is Way.LANES:
