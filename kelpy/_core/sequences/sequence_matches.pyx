@@ -6,7 +6,8 @@ The sums run over matches, one for each slot in which two tokens agree. A block 
 occurrences, so one token of a row meets all the columns in one loop. Each column keeps its earlier matches
 in a Fenwick tree over j, whose node k has those with k − lowest_bit(k) ≤ j < k, decayed up to k. A node holds
 all the lengths side by side, in SIMD lanes. Within a band of the row, the nodes are scaled by λ^−i, so they
-need no decay from one token to the next.
+need no decay from one token to the next. Where the columns are short enough, the nodes are scaled by λ^−j
+too, and the paths through a tree only add.
 """
 
 # Built twice: see kelpy/_simd.py.
@@ -46,6 +47,9 @@ cdef enum:
     LONGEST_PATH = 15  # in a tree, that the order of the postings tells from longer ones
     N_SHAPES = (LONGEST_PATH + 1) * (LONGEST_PATH + 1)
     NODES_FOR_A_MATCH = 16  # that one sweep clears in the time of retracing a match
+
+# Over a column. Sums of up to five tokens stay under 1e100, so with the row's scale they fit float64.
+cdef double LARGEST_COLUMN_SCALE = 1e190
 
 
 cdef struct Posting:
@@ -157,6 +161,15 @@ cdef struct Run:
     i64 size
 
 
+cdef struct Token:
+    # Of the row.
+    const Run* runs
+    i64 n_slots
+    double lead  # lead^i
+    double decay  # λ^i, from its band's start
+    bint is_last
+
+
 @cython.final
 cdef class Walk:
     """Takes rows through some lists, one at a time."""
@@ -173,7 +186,9 @@ cdef class Walk:
     cdef Run* runs  # for each of the row's slots
     cdef double* decays  # λ^j
     cdef double* leads  # lead^j
+    cdef double* scaled_leads  # (lead / λ)^j
     cdef i64 n_powers
+    cdef bint is_scaled  # along the columns
 
     def __cinit__(self, parameters):
         self.arena = Arena()
@@ -193,9 +208,12 @@ cdef class Walk:
         self.runs = <Run*>reserve(self.arena, self.runs, longest_row * n_slots, sizeof(Run))
         self.decays = <double*>reserve(self.arena, self.decays, lists.longest, sizeof(double))
         self.leads = <double*>reserve(self.arena, self.leads, lists.longest, sizeof(double))
+        self.scaled_leads = <double*>reserve(self.arena, self.scaled_leads, lists.longest, sizeof(double))
         for j in range(self.n_powers, lists.longest):
             self.decays[j] = pow(self.rule.lam, j)
             self.leads[j] = pow(self.rule.lead, j)
+            self.scaled_leads[j] = pow(self.rule.lead / self.rule.lam, j)
+        self.is_scaled = self.width == LANES and pow(self.rule.lam, lists.longest) * LARGEST_COLUMN_SCALE > 1
         self.n_powers = max(self.n_powers, lists.longest)
         return 0
 
@@ -221,7 +239,7 @@ cdef class Walk:
                         self.rescale(pow(self.rule.lam, i - band_start))
                     band_start = i
                     decay = 1
-                self.advance(runs, tokens.n_slots, lead, decay, out)
+                self.advance(Token(runs, tokens.n_slots, lead, decay, i + 1 == length), out)
                 n_matches += n_here
             runs += tokens.n_slots
             decay *= self.rule.lam
@@ -248,13 +266,14 @@ cdef class Walk:
                 n_matches += runs[slot].size
         return n_matches
 
-    cdef void advance(
-        self, const Run* runs, i64 n_slots, double lead, double decay, double* out
-    ) noexcept nogil:
-        if self.width == LANES:  # a constant lets the compiler drop the usual case's inner loops
-            advance(self, runs, n_slots, lead, decay, out, LANES)
+    cdef void advance(self, Token token, double* out) noexcept nogil:
+        """Constants give the usual cases loops of their own."""
+        if self.is_scaled:
+            advance(self, token, out, LANES, True)
+        elif self.width == LANES:
+            advance(self, token, out, LANES, False)
         else:
-            advance(self, runs, n_slots, lead, decay, out, self.width)
+            advance(self, token, out, self.width, False)
 
     cdef int rescale(self, double factor) except -1 nogil:
         cdef double* nodes = self.nodes
@@ -294,52 +313,58 @@ cdef class Walk:
         memset(totals, 0, n_columns * width * sizeof(double))
 
 
-cdef inline void advance(
-    Walk walk, const Run* runs, i64 n_slots, double lead, double decay, double* out, i64 width
-) noexcept nogil:
+cdef inline void advance(Walk walk, Token token, double* out, i64 width, bint is_scaled) noexcept nogil:
     """All of a token's matches read the trees before any writes, so they do not extend each other."""
     cdef double* endings = walk.endings
     cdef i64 slot
-    for slot in range(n_slots):
-        read_trees(walk, runs[slot], endings, lead, decay, out, width)
-        endings += runs[slot].size * width
+    for slot in range(token.n_slots):
+        read_trees(walk, token, token.runs[slot], endings, out, width, is_scaled)
+        endings += token.runs[slot].size * width
+    if token.is_last:
+        return
     endings = walk.endings
-    for slot in range(n_slots):
-        write_trees(walk, runs[slot], endings, width)
-        endings += runs[slot].size * width
+    for slot in range(token.n_slots):
+        write_trees(walk, token.runs[slot], endings, width, is_scaled)
+        endings += token.runs[slot].size * width
 
 
 cdef inline void read_trees(
-    Walk walk, Run run, double* endings, double lead, double decay, double* out, i64 width
+    Walk walk, Token token, Run run, double* endings, double* out, i64 width, bint is_scaled
 ) noexcept nogil:
     """Each sum goes one place up in `endings`. The last lands on the next match's E₁, and is not needed."""
     cdef const double* decays = walk.decays
     cdef const double* leads = walk.leads
+    cdef const double* starts = walk.scaled_leads if is_scaled else leads
     cdef const double* nodes = walk.nodes
     cdef double* totals = walk.totals
     cdef const double* tree
-    cdef double start, scale = 1 / decay
-    cdef Lanes shorter
+    cdef double decay, scaled_lead = token.lead / token.decay
+    cdef Lanes shorter, node
     cdef Posting posting
     cdef i64 p, n, k
     for p in range(run.size):
         posting = run.postings[p]
-        start = lead * leads[posting.position]
-        out[posting.column] += start
-        endings[0] = start * scale
+        out[posting.column] += token.lead * leads[posting.position]
+        endings[0] = scaled_lead * starts[posting.position]
+        decay = token.decay * decays[posting.position] if is_scaled else token.decay
         for n in range(width // LANES):
             tree = nodes + posting.first_node * width + LANES * n
             shorter = all_lanes(0)
             k = posting.position
             while k:
-                shorter = add(shorter, mul(all_lanes(decays[posting.position - k]), load(tree + k * width)))
+                node = load(tree + k * width)
+                if not is_scaled:
+                    node = mul(all_lanes(decays[posting.position - k]), node)
+                shorter = add(shorter, node)
                 k &= k - 1
             store(endings + LANES * n + 1, shorter)
             increase(totals + posting.column * width + LANES * n, mul(all_lanes(decay), shorter))
         endings += width
 
 
-cdef inline void write_trees(Walk walk, Run run, const double* endings, i64 width) noexcept nogil:
+cdef inline void write_trees(
+    Walk walk, Run run, const double* endings, i64 width, bint is_scaled
+) noexcept nogil:
     cdef const double* decays = walk.decays
     cdef double* nodes = walk.nodes
     cdef double* tree
@@ -353,7 +378,10 @@ cdef inline void write_trees(Walk walk, Run run, const double* endings, i64 widt
             ending = load(endings + LANES * n)
             k = posting.position + 1
             while k < posting.n_nodes:
-                increase(tree + k * width, mul(all_lanes(decays[k - posting.position]), ending))
+                if is_scaled:
+                    increase(tree + k * width, ending)
+                else:
+                    increase(tree + k * width, mul(all_lanes(decays[k - posting.position]), ending))
                 k += k & -k
         endings += width
 

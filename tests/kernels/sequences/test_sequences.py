@@ -75,6 +75,17 @@ def test_every_way_on_long_sequences(forced_way, rng, lam, min_length, max_lengt
     np.testing.assert_allclose(kernel.paired(X[1:], X[:-1]), expected.diagonal(-1), rtol=1e-11)
 
 
+@pytest.mark.parametrize("forced_way", ["matches"], indirect=True)
+@pytest.mark.parametrize("length", [90, 94, 96, 160, 400])
+def test_columns_on_both_sides_of_the_largest_scale(forced_way, length):
+    """A hundredth to the power of 95 is that scale."""
+    X = [[*"abcab", *[None] * (length - 12), *"abcacba"], list("bacabca")]
+    expected = plain.gram(lambda s, t: float(exact_sequence(s, t, 0.01, 2, 5)), X)
+    kernel = kelpy.SequenceKernel(lam=0.01, min_length=2, max_length=5)
+    np.testing.assert_allclose(kernel.gram(X), expected, rtol=1e-11)
+    np.testing.assert_allclose(kernel.paired(X, X[::-1]), expected[0, 1], rtol=1e-11)
+
+
 @pytest.mark.skipif(not _simd.SUFFIX, reason="only the portable build runs on this processor")
 @pytest.mark.parametrize("forced_way", ["lanes", "matches", "words"], indirect=True)
 @pytest.mark.parametrize("max_length", [3, 6])
