@@ -20,7 +20,7 @@ from kelpy.engine.threads import Once
 from kelpy.kernels.explicit.subsequences import within_budget
 from kelpy.kernels.features import dense_loads, rows_of
 from kelpy.kernels.sequences import costs, shared_features
-from kelpy.kernels.sequences.planning import Meeting, Profile, Way
+from kelpy.kernels.sequences.planning import Meeting, Profile, Way, is_small
 from kelpy.kernels.sequences.rule import Rule
 from kelpy.kernels.sequences.words import WordNames, Words
 from kelpy.structures.flat.sequences import FlatSequences
@@ -62,6 +62,16 @@ class _Side:
         return words.extract(self.meeting.rows.sequences, positions)
 
 
+class _Sides(NamedTuple):
+    own: _Side  # against the same sequences
+    usual: _Side  # against those that fixed the codebook
+
+
+def _sides_of(profile: Profile, columns: Profile | None) -> _Sides:
+    own = _Side(profile, profile)
+    return _Sides(own, own if columns is None else _Side(profile, columns))
+
+
 class SequenceEncoding(Encoding[SequenceCodebook]):
     def __init__(self, sequences: FlatSequences, rule: Rule, columns: Profile | None) -> None:
         """`columns` is the profile of the encoding that fixed the codebook, if another did."""
@@ -69,9 +79,16 @@ class SequenceEncoding(Encoding[SequenceCodebook]):
         self.rule = rule
         profile = Profile(sequences, rule)
         self.codebook = SequenceCodebook(sequences.vocabulary, profile)
-        self._own = _Side(profile, profile)
-        self._usual = self._own if columns is None else _Side(profile, columns)
-        self._loads = Once(functools.partial(_loads_of, self._usual.meeting))
+        self._sides = sides = Once(functools.partial(_sides_of, profile, columns))  # a small call needs none
+        self._loads = Once(lambda: _loads_of(sides().usual.meeting))
+
+    @property
+    def _own(self) -> _Side:
+        return self._sides().own
+
+    @property
+    def _usual(self) -> _Side:
+        return self._sides().usual
 
     def __len__(self) -> int:
         return len(self.sequences.lengths)
@@ -143,10 +160,9 @@ class SequenceEncoding(Encoding[SequenceCodebook]):
             out[np.ix_(down, across)] = part
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
-        meeting = self._against(other).meeting
-        if meeting.is_small(len(rows)):
+        if is_small(self.rule, self.sequences, other.sequences, len(rows)):
             return self._paired_by(Way.LANES, rows, other, columns)
-        each = meeting.pair_costs(rows, columns)
+        each = self._against(other).meeting.pair_costs(rows, columns)
         cheapest = np.argmin(list(each.values()), axis=0)
         values = np.empty(len(rows))
         for k, way in enumerate(each):

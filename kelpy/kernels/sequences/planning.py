@@ -24,6 +24,7 @@ from kelpy.kernels.sequences.words import (
 from kelpy.structures.flat.sequences import FlatSequences
 
 PLANNING_COST = 2e5  # nanoseconds. The lanes take a call that costs less than weighing the other ways
+PAIR_PLANNING_COST = 500  # likewise, for each pair of `paired`
 MOST_WORDS = 1 << 20  # of one length
 FEWEST_ROWS = 100  # that an alphabet is chosen for
 
@@ -64,7 +65,7 @@ def _size_of(sequences: FlatSequences) -> Size:
     lengths = sequences.lengths.astype(float)
     n_tokens = float(len(sequences.letters))
     usual = max(1.0, float(lengths @ lengths) / max(n_tokens, 1))
-    return Size(len(lengths), n_tokens, sequences.n_slots, usual, float(lengths.max(initial=0)))
+    return Size(len(lengths), n_tokens, sequences.n_slots, usual, float(sequences.longest))
 
 
 def _counts_of(sequences: FlatSequences) -> Indices:
@@ -135,24 +136,19 @@ class Meeting:
                 each[Way.WORDS] += down * _share_of_tokens(self.columns, alphabet.highest >= radix) * lanes
         return each
 
-    def is_small(self, n_pairs: int) -> bool:
-        """Whether so many pairs are not worth a plan, by a bound that is quick to find."""
-        longest_row, longest_column = self.rows.size().longest, self.columns.size().longest
-        depth = min(self.rule.max_length, longest_row, longest_column)
-        cell_cost = costs.LANES_CELL * self.rows.sequences.n_slots + costs.LANES_LENGTH * depth
-        return max(n_pairs, costs.LANES) * longest_row * longest_column * cell_cost < PLANNING_COST
-
     def pair_costs(self, rows: Indices, columns: Indices) -> dict[Way, Vector]:
         """For each row with its column."""
         ours, theirs = _sizes_of(self.rows, rows), _sizes_of(self.columns, columns)
         lanes = costs.by_lanes(self.rule, ours, theirs)
+        lanes *= np.maximum(1, costs.LANES * lanes / lanes.sum())  # a pair may leave the other lanes idle
+        if lanes.sum() < PLANNING_COST + PAIR_PLANNING_COST * len(rows):
+            return {Way.LANES: lanes}
         n_cells = self.rows.size().n_tokens * self.columns.size().n_tokens
         n_matches = ours.n_tokens * theirs.n_tokens * (self.n_matches() / max(n_cells, 1))
         if self.rows is self.columns:
             n_matches += np.where(rows == columns, ours.n_letters, 0)
         each = {
-            # A pair that is most of the work leaves the other lanes idle.
-            Way.LANES: lanes * np.maximum(1, costs.LANES * lanes / lanes.sum()),
+            Way.LANES: lanes,
             Way.MATCHES: costs.by_matches(self.rule, ours, theirs, n_matches) + costs.listing(theirs),
             Way.WIDE: costs.by_wide(self.rule, ours, theirs),
         }
@@ -169,6 +165,13 @@ class Meeting:
         alphabet = self.columns.alphabet()
         assert alphabet is not None
         return np.minimum(self.highest()[rows], alphabet.highest[columns]).clip(min=0) + 1
+
+
+def is_small(rule: Rule, rows: FlatSequences, columns: FlatSequences, n_pairs: int) -> bool:
+    """Whether so many pairs are not worth a plan, by a bound that is quick to find."""
+    depth = min(rule.max_length, rows.longest, columns.longest)
+    cell_cost = costs.LANES_CELL * rows.n_slots + costs.LANES_LENGTH * depth
+    return max(n_pairs, costs.LANES) * rows.longest * columns.longest * cell_cost < PLANNING_COST
 
 
 def _count_matches(rows: Profile, columns: Profile) -> float:

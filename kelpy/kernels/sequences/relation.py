@@ -14,6 +14,7 @@ from kelpy._parameters import DECAY, FLAG, NAME, Whole, parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
+from kelpy.engine.threads import Once
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import SequenceEncoding
@@ -76,7 +77,7 @@ class RelationKernel(Kernel[RelationCodebook]):
     def _encode(self, samples: Samples, codebook: RelationCodebook | None) -> _Relations:
         segments = _Segments(select(samples, self.representation, RELATION), codebook)
         gaps = segments.texts["between"].lengths
-        most_between = min(self.max_length, int(gaps.max(initial=0)))
+        most_between = min(self.max_length, segments.texts["between"].longest)
         terms = [self._term(segments, n) for n in range(1, most_between + 1)]
         entities = [segments.encoded(name, ONE_TOKEN) for name in ("earlier entity", "later entity")]
         touching = np.where(gaps == 0, float(self.adjacent), 0)
@@ -150,7 +151,15 @@ class _Relations(Encoding[RelationCodebook]):
         self.spans = spans
         self.decays = np.power(lam, spans.astype(float))
         self.codebook = codebook
-        self.loads = functools.reduce(np.maximum, [part.loads for part in self._parts()])
+        parts = list(self._parts())
+        self._loads = Once(lambda: functools.reduce(np.maximum, [part.loads for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @property
+    def loads(self) -> Vector:  # type: ignore[override]
+        return self._loads()
 
     def _parts(self) -> Iterator[SequenceEncoding]:
         yield from self.entities

@@ -50,6 +50,7 @@ class FlatSequences(NamedTuple):
     starts: Indices
     letters: Numbers  # a row for each token and a column for each slot, or NO_LETTER
     lengths: Indices
+    longest: int
     vocabulary: Vocabulary  # of a first slot's text, or (slot, text)
 
     @classmethod
@@ -60,7 +61,10 @@ class FlatSequences(NamedTuple):
         table = _letters_of(distinct, vocabulary)
         require_memory(2 * table[:1].nbytes * len(places), "these tokens", "give them fewer features")
         letters = np.ascontiguousarray(table.take(places, axis=0))
-        return cls(TokenRows(starts, letters), starts, letters, lengths_of(starts), vocabulary)
+        lengths = lengths_of(starts)
+        return cls(
+            TokenRows(starts, letters), starts, letters, lengths, int(lengths.max(initial=0)), vocabulary
+        )
 
     @property
     def n_slots(self) -> int:

@@ -31,7 +31,7 @@ def forced_way(request, monkeypatch):
 
         return costs
 
-    monkeypatch.setattr(planning, "PLANNING_COST", -1)
+    monkeypatch.setattr(planning, "PLANNING_COST", -np.inf)
     monkeypatch.setattr(planning, "_alphabet_of", alphabet)
     for name in "matrix_costs", "pair_costs":
         monkeypatch.setattr(planning.Meeting, name, favouring(getattr(planning.Meeting, name)))
