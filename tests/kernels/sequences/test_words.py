@@ -1,6 +1,8 @@
 """The sequence kernel's dense features, on small alphabets."""
 
+import collections
 import functools
+import itertools
 import re
 
 import numpy as np
@@ -11,6 +13,9 @@ from helpers import assert_close, assert_feature_products, encoded_features
 import kelpy
 from kelpy.engine.features import WAY_OUT
 from kelpy.kernels.sequences import costs, encoding
+from kelpy.kernels.sequences.rule import Rule
+from kelpy.kernels.sequences.words import WordNames, Words
+from kelpy.structures.flat.sequences import FlatSequences
 
 PARAMETERS = {"lam": 0.6, "min_length": 2, "max_length": 3}
 KERNEL = kelpy.SequenceKernel(**PARAMETERS)
@@ -48,6 +53,25 @@ def test_features_that_are_not_kept_are_extracted_again(forced_way, rng, monkeyp
     assert_close(KERNEL.gram(X, X[:3]).T, expected)
     assert_close(KERNEL.index(X).gram(X[:3]), expected)
     assert_close(KERNEL.paired(X[:1] * 70, X), expected[0])
+
+
+@pytest.mark.parametrize(
+    ("n_letters", "min_length", "max_length"), [(4, 1, 4), (5, 4, 4), (9, 2, 3), (4, 2, 5)]
+)
+def test_every_word_has_its_weight(rng, n_letters, min_length, max_length):
+    letters = "abcdefghi"[:n_letters]
+    X = [rng.choices([*letters, "rare", None], k=k) for k in (0, 1, 3, 11, 14)]
+    flat = FlatSequences.read([[*letters, "rare"], *X], None)
+    words = Words(Rule(0.6, 0.8, min_length, max_length), np.arange(n_letters + 1, dtype=np.int32), n_letters)
+    names = list(map(WordNames(words, flat.vocabulary).of, range(words.width)))
+    for tokens, row in zip(X, words.extract(flat, np.arange(1, len(X) + 1)), strict=True):
+        expected = collections.Counter()
+        places = [k for k, token in enumerate(tokens) if token is not None]
+        for length in range(min_length, max_length + 1):
+            for chosen in itertools.combinations(places, length):
+                weight = 0.8 ** chosen[0] * 0.6 ** (chosen[-1] - chosen[0] + 1)
+                expected[" ".join(tokens[k] for k in chosen)] += weight
+        np.testing.assert_allclose(row, [expected[name] for name in names], rtol=1e-12)
 
 
 def test_names_spell_the_words(rng):
