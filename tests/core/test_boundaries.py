@@ -228,6 +228,15 @@ SEQUENCES = [
         out=valid(np.ones((1, 2 + 4)), *ANY_VALUES),
         parameters=SEQUENCE_RULE,
     ),
+    Call(
+        sequence_features.products,
+        tokens=TOKENS,
+        rows=ANY_NUMBER_OF_SAMPLES,
+        digits=valid(small(0, 1), *ANY_VALUES, "empty", "longer"),
+        base=2,
+        features=valid(np.ones((1, 2 + 4)), *ANY_VALUES),
+        parameters=SEQUENCE_RULE,
+    ),
     Call(MatchBlock, tokens=TOKENS, columns=ANY_NUMBER_OF_SAMPLES),
     Call(MatchBlock(TOKENS, FIRST).fill, tokens=TOKENS, rows=FIRST, out=TILE, parameters=SEQUENCE_RULE),
     *(

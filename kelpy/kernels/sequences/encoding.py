@@ -135,7 +135,11 @@ class SequenceEncoding(Encoding[SequenceCodebook]):
         other = block.encoding
         ours = self._against(other).features(rows, len(other) > FEW_ROWS or other is self)
         are_reused = block.is_ready or len(self) > FEW_ROWS or other is self
-        are_kept = are_reused and block.columns.max() < _most_kept(_words_of(other.codebook.profile))
+        words = _words_of(other.codebook.profile)
+        are_kept = are_reused and block.columns.max() < _most_kept(words)
+        if len(rows) == 1 and not are_kept:
+            out[0] = words.products(other.sequences, block.columns, ours)
+            return
         step = len(block.columns) if are_kept else max(len(rows), CACHED_VALUES // ours.shape[1])
         for start in range(0, len(block.columns), step):
             part = slice(start, start + step)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kelpy import _simd
 from kelpy._core.support.vocabulary import Vocabulary
-from kelpy._types import Indices, Matrix, Numbers
+from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
 from kelpy.kernels.sequences.rule import Rule
@@ -55,6 +55,12 @@ class Words(NamedTuple):
         costs = self.cost(sequences.lengths[positions] * sequences.n_slots, 1)
         parallel_map(extract, cut(costs / THREAD_COST))
         return out
+
+    def products(self, sequences: FlatSequences, positions: Indices, features: Matrix) -> Vector:
+        """Of these sequences' features with one row of `features`. It is quicker than extracting them."""
+        return _simd.sequence_features.products(
+            sequences.tokens, positions, self.digits, self.radix, features, self.rule
+        )
 
 
 def _aligned_matrix(n_rows: int, width: int) -> Matrix:

@@ -52,6 +52,7 @@ def test_features_that_are_not_kept_are_extracted_again(forced_way, rng, monkeyp
     assert_close(KERNEL.gram(X[:3], X), expected)
     assert_close(KERNEL.gram(X, X[:3]).T, expected)
     assert_close(KERNEL.index(X).gram(X[:3]), expected)
+    assert_close(KERNEL.index(X).gram(X[:1]), expected[:1])
     assert_close(KERNEL.paired(X[:1] * 70, X), expected[0])
 
 
@@ -64,7 +65,9 @@ def test_every_word_has_its_weight(rng, n_letters, min_length, max_length):
     flat = FlatSequences.read([[*letters, "rare"], *X], None)
     words = Words(Rule(0.6, 0.8, min_length, max_length), np.arange(n_letters + 1, dtype=np.int32), n_letters)
     names = list(map(WordNames(words, flat.vocabulary).of, range(words.width)))
-    for tokens, row in zip(X, words.extract(flat, np.arange(1, len(X) + 1)), strict=True):
+    weights = np.arange(1.0, words.width + 1)[None]
+    for position, tokens in enumerate(X, 1):
+        [row] = words.extract(flat, np.array([position]))
         expected = collections.Counter()
         places = [k for k, token in enumerate(tokens) if token is not None]
         for length in range(min_length, max_length + 1):
@@ -72,6 +75,8 @@ def test_every_word_has_its_weight(rng, n_letters, min_length, max_length):
                 weight = 0.8 ** chosen[0] * 0.6 ** (chosen[-1] - chosen[0] + 1)
                 expected[" ".join(tokens[k] for k in chosen)] += weight
         np.testing.assert_allclose(row, [expected[name] for name in names], rtol=1e-12)
+        product = sum(k * expected[name] for k, name in enumerate(names, 1))
+        np.testing.assert_allclose(words.products(flat, np.array([position]), weights), [product], rtol=1e-12)
 
 
 def test_names_spell_the_words(rng):
