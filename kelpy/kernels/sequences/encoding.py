@@ -186,8 +186,13 @@ class SequenceEncoding(Encoding[SequenceCodebook]):
         radices = self._against(other).meeting.radices(rows, columns)
         are_norms = other is self and np.array_equal(rows, columns)
         values = np.empty(len(rows))
+        usual = _words_of(other.codebook.profile)
+        are_few = len(self) * usual.width <= CACHED_VALUES
+        if are_norms and are_few and radices.max() <= usual.radix:  # a matrix will want the same features
+            kept = self._own.features(rows, are_reused=True)
+            return tiles.row_dots(kept, span(0, len(rows)), kept, span(0, len(rows)))
         for radix in np.unique(radices).tolist():
-            words = _words_of(other.codebook.profile)._replace(radix=radix)
+            words = usual._replace(radix=radix)
             pairs = np.flatnonzero(radices == radix)
             step = max(1, CACHED_VALUES // words.width)
             for start in range(0, len(pairs), step):
