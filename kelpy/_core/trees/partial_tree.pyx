@@ -10,7 +10,6 @@ S(i, j) sums the pairs of child subsequences, or chains, that end at xᵢ and y�
 # Built twice: see kelpy/_simd.py.
 
 cimport cython
-from libc.math cimport log
 
 from kelpy._core.trees.forest cimport Child, Forest
 from kelpy._core.support.int_map cimport map_find, pair_key
@@ -19,7 +18,7 @@ from kelpy._core.trees.partial_chains cimport Step, extend
 from kelpy._core.trees.partial_delta cimport Rule, make_rule, node_delta
 from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend, u64
 from kelpy._core.trees.smoothed.smoothing cimport Smoothing
-from kelpy._core.trees.tree_block cimport NARROW, EdgeList, Group, Quad, Run, TreeBlock
+from kelpy._core.trees.tree_block cimport NARROW, EdgeList, Group, Quad, Run, TreeBlock, arity_of, n_positions
 from kelpy._core.trees.tree_walk cimport (
     LEAF,
     Walk,
@@ -35,10 +34,15 @@ from kelpy._core.trees.tree_walk cimport (
 )
 
 cdef enum:
-    LOG_LARGEST_SCALE = 44  # `chains` is scaled by at most e^44, about 1e19
-    ANY_ARITY = 1_000_000_000  # as good as no limit, and it fits 32 bits
     QUAD_STEPS = 10  # the cost of a quad, for `spend`
     SPARSE_SHARE = 4  # scattering pays for an edge list with at most one in four of its group's occurrences
+
+    # Under a max_length, the costs of going node by node, where the edge lists pay 1 to read a plane.
+    NODE_COST = 30
+    CHILD_COST = 2
+    CELL_COST = 4  # for two children that both have a match
+
+cdef double LEAST_DECAY = 1e-19  # `chains` is scaled by at most its inverse
 
 
 @cython.final
@@ -49,7 +53,6 @@ cdef class Sweep:
     cdef TreeBlock block
     cdef Rule rule
     cdef Walk walk
-    cdef i64 widest  # row nodes with more children would scale `chains` too far, so they go node by node
     cdef double powers[NARROW]  # of λ
     cdef double* chains  # a plane for each position j: Σ S(i, j) λ^-(i+1) over the children i so far
     cdef const EdgeList** lists  # for each child of the current node: its edge list, or NULL
@@ -60,9 +63,6 @@ cdef class Sweep:
         self.rule = make_rule(parameters)
         cdef double lam = self.rule.lam
         cdef i64 k, n_lengths = self.rule.max_length if self.rule.max_length < NARROW else 1
-        self.widest = ANY_ARITY
-        if lam < 1:
-            self.widest = <i64>min(<double>ANY_ARITY, LOG_LARGEST_SCALE / -log(lam))
         self.powers[0] = 1
         for k in range(1, NARROW):
             self.powers[k] = lam * self.powers[k - 1]
@@ -100,15 +100,23 @@ cdef class Sweep:
         cdef const Child* children = self.walk.stack + self.walk.top - arity
         cdef const double* below = self.walk.vectors[1 - parity]
         cdef const i32* starts = self.block.child_starts + group.first
-        # The first n_single nodes are too wide for the edge lists, or x is.
-        cdef i64 k, n_single = group.size if arity > self.widest else group.n_wide
+        cdef i32 n_inner = group.size - group.n_leaves
+        cdef i32 k, n_long, last = self.find_lists(g, children, arity)
+        # The first n_single nodes go one by one, and not through the edge lists.
+        cdef i32 n_single = n_inner if self.rule.lam < LEAST_DECAY else group.n_wide
+        cdef bint limited = min(arity, n_positions(group)) > self.rule.max_length
+        if limited and last >= 0:
+            n_long = self.count_long(group)
+            if self.singles_pay(group, arity, n_long):
+                n_single = max(n_single, n_long)
+                limited = False
         cdef bint uniform = group.n_leaves == 0 or self.rule.leaf == self.rule.inner
         set_all(deltas, self.rule.inner, group.size)
         if not uniform:
-            for k in range(group.size - group.n_leaves, group.size):
+            for k in range(n_inner, group.size):
                 deltas[k] = self.rule.leaf
-        if n_single < group.size:
-            self.add_chains(g, children, arity, below, deltas)
+        if n_single < n_inner:
+            self.add_chains(g, children, last, limited, below, deltas)
         for k in range(n_single):
             deltas[k] = node_delta(
                 &self.rule, self.arena, below, children, arity,
@@ -116,23 +124,54 @@ cdef class Sweep:
             )
         return uniform and n_single == 0
 
+    cdef i32 count_long(self, const Group* group) noexcept nogil:
+        """The nodes with more than max_length children, which come first."""
+        cdef i32 middle, low = group.n_wide, high = group.size
+        while low < high:
+            middle = (low + high) // 2
+            if arity_of(self.block, group.first + middle) > self.rule.max_length:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    cdef bint singles_pay(self, const Group* group, i32 arity, i32 n_long) noexcept nogil:
+        """Whether the long nodes are quicker one by one than with a sum for each length in the edge lists."""
+        cdef const i32* starts = self.block.child_starts + group.first
+        cdef double n_nodes = n_long - group.n_wide
+        cdef double n_children = starts[n_long] - starts[group.n_wide]
+        cdef double n_matches = 0, n_reads = 0
+        cdef i32 i
+        for i in range(arity):
+            if self.lists[i] != NULL:
+                n_matches += self.lists[i].n_edges
+                n_reads += self.lists[i].n_earlier
+        cdef double n_cells = min(arity * n_children, n_matches * n_matches / n_nodes)
+        cdef double cost = NODE_COST * n_nodes + CHILD_COST * (arity * n_nodes + n_children)
+        cost += CELL_COST * n_cells
+        if n_long < group.size - group.n_leaves:
+            cost += n_reads  # the lists are still walked, for the other nodes
+        return cost < n_reads * (self.rule.max_length - 1)
+
     cdef int add_chains(
-        self, i32 g, const Child* children, i32 arity, const double* below, double* deltas
+        self, i32 g, const Child* children, i32 last, bint limited, const double* below, double* deltas
     ) except -1 nogil:
-        """Add μ Σ S(i, j) to `deltas`, one child of x and one edge list at a time."""
+        """Add μ Σ S(i, j) to `deltas`, one child of x and one edge list at a time, up to the `last`."""
         cdef const i64* planes = self.block.planes + self.block.groups[g].first_position
         cdef const Run* run
         cdef Step step
         cdef i64 size
-        cdef i32 i, r, k, last = self.find_lists(g, children, arity)
+        cdef i32 i, r, k
         cdef u64 stored = 0  # the positions whose planes are in use
         cdef i32 ends[NARROW]  # those of them that the earlier children used
-        cdef double decay = 1  # λ^i
-        cdef bint limited = arity > self.rule.max_length and self.rule.max_length < NARROW
+        cdef double decay = 1  # λ^i, where i counts from the last rescaling
         step.deltas = deltas
         step.mu = self.rule.mu
         step.n_lengths = max(1, self.rule.max_length - 1) if limited else 1
         for i in range(last + 1):
+            if decay * self.rule.lam < LEAST_DECAY:
+                self.rescale(planes, stored, step.n_lengths, decay)
+                decay = 1
             if self.lists[i] != NULL:
                 step.child = below + children[i].offset
                 step.n_before = 0
@@ -158,6 +197,15 @@ cdef class Sweep:
                     extend(&step, self.block.quads + run.start, run[1].start - run.start, limited)
                     spend(self.arena, QUAD_STEPS * <i64>(run[1].start - run.start))
             decay *= self.rule.lam
+        return 0
+
+    cdef int rescale(self, const i64* planes, u64 stored, i64 n_lengths, double decay) except -1 nogil:
+        cdef i64 position, k
+        for position in range(NARROW):
+            if (stored >> position) & 1:
+                for k in range(n_lengths * planes[position], n_lengths * planes[position + 1]):
+                    self.chains[k] *= decay
+                spend(self.arena, n_lengths * (planes[position + 1] - planes[position]))
         return 0
 
     cdef inline i32 find_lists(self, i32 g, const Child* children, i32 arity) except -2 nogil:

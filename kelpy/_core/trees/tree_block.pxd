@@ -20,7 +20,9 @@ cdef struct Run:
 
 cdef struct EdgeList:
     i32 first_run  # by descending position; the runs end where the next list's start
+    i32 n_edges
     i64 n_occurrences  # of the edges' parents
+    i64 n_earlier  # the sum of its quads' positions, so the most planes that they read
 
 
 cdef struct Group:

@@ -90,6 +90,7 @@ cdef inline int pack_quads(
 ) except -1 nogil:
     cdef i32 k, n_runs = 0, n_quads = 0, n_lists = block.list_of_groups.size
     cdef bint new_list, new_run
+    cdef EdgeList* own = NULL
     cdef Quad* quad = NULL
     block.lists = <EdgeList*>block.arena.take(n_lists + 1, sizeof(EdgeList))
     block.runs = <Run*>block.arena.take(n_edges + 1, sizeof(Run))
@@ -98,7 +99,9 @@ cdef inline int pack_quads(
         new_list = k == 0 or edges[k].list != edges[k - 1].list
         new_run = new_list or edges[k].position != edges[k - 1].position
         if new_list:
-            block.lists[edges[k].list] = EdgeList(first_run=n_runs, n_occurrences=reach[edges[k].list])
+            own = block.lists + edges[k].list
+            own[0] = EdgeList(first_run=n_runs, n_edges=0, n_occurrences=reach[edges[k].list], n_earlier=0)
+        own.n_edges += 1
         if new_run:
             block.runs[n_runs] = Run(position=edges[k].position, start=n_quads)
             n_runs += 1
@@ -107,6 +110,7 @@ cdef inline int pack_quads(
             memset(quad, EMPTY_BYTE, sizeof(Quad))
             quad.parent = edges[k].parent - edges[k].parent % LANES
             n_quads += 1
+            own.n_earlier += edges[k].position
         quad.children[edges[k].parent - quad.parent] = edges[k].child
     block.lists[n_lists].first_run = n_runs
     block.runs[n_runs].start = n_quads
