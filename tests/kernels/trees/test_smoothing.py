@@ -1,6 +1,10 @@
 """The smoothed kernel's similarities, and the trees that come from dependency parses."""
 
 import itertools
+import os
+import signal
+import threading
+import tracemalloc
 from collections import Counter
 from types import SimpleNamespace
 
@@ -12,6 +16,7 @@ from helpers import assert_close
 
 import kelpy
 from kelpy.kernels.trees.smoothed import encoding as smoothing
+from kelpy.kernels.trees.smoothed import function_scores
 
 PARSE = [
     ("Cats", "cat", "NOUN", "NNS", 2, "nsubj"),
@@ -94,6 +99,57 @@ def test_a_function_is_called_once_for_each_pair_of_labels(rng, shrink_tiles):
     X = samples.many(samples.penn_tree, rng, 30)
     kelpy.SmoothedPartialTreeKernel(similarity=similarity).normalized().gram(X[:12], X[12:], n_jobs=2)
     assert calls == dict.fromkeys(map(frozenset, itertools.combinations([*samples.LEMMAS, "NP"], 2)), 1)
+
+
+def test_an_index_remembers_answers_but_only_so_many(monkeypatch):
+    n_calls = 0
+
+    def similarity(a, b):
+        nonlocal n_calls
+        n_calls += 1
+        return 1 / (int(a) + int(b))
+
+    monkeypatch.setattr(function_scores, "MOST_REMEMBERED", 250)
+    words = np.arange(1, 101)
+    kernel = kelpy.SmoothedPartialTreeKernel(similarity=similarity, lam=1, mu=1, threshold=0)
+    index = kernel.index([f"({word})" for word in words])
+    index.gram(["(500)"])
+    index.gram(["(500)"])
+    assert n_calls == len(words)
+    tracemalloc.start()
+    for query in range(200, 300):
+        assert_close(index.gram([f"({query})"])[0], 1 / (query + words))
+    in_numpy = tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)
+    arrays = tracemalloc.take_snapshot().filter_traces([in_numpy])
+    tracemalloc.stop()
+    assert sum(trace.size for trace in arrays.traces) < 8 * 100 * len(words) / 4
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_that_is_forked_while_the_function_runs():
+    busy, forked = threading.Event(), threading.Event()
+
+    def similarity(a, b):
+        if "slow" in (a, b):
+            busy.set()
+            forked.wait()
+        return 0.5
+
+    index = kelpy.SmoothedPartialTreeKernel(similarity=similarity, lam=1, mu=1).index(["(a)"])
+    thread = threading.Thread(target=index.gram, args=[["(slow)"]])
+    thread.start()
+    busy.wait()
+    if (child := os.fork()) == 0:
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(10)
+            os._exit(0 if index.gram(["(a)", "(b)"]).tolist() == [[1], [0.5]] else 1)
+        finally:
+            os._exit(2)
+    forked.set()
+    thread.join()
+    assert os.waitpid(child, 0)[1] == 0
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, None, "1"])
