@@ -54,8 +54,6 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
 def _is_finite(value: Any) -> bool:
     if type(value) is float:  # the commonest, ahead of the slower tests
         return math.isfinite(value)
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return False
     if isinstance(value, int):  # math.isfinite raises on a huge one
-        return abs(value) < sys.float_info.max
-    return math.isfinite(value)
+        return not isinstance(value, bool) and abs(value) < sys.float_info.max
+    return isinstance(value, Real) and math.isfinite(value)

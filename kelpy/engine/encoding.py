@@ -137,7 +137,11 @@ def loads_of(sizes: ArrayLike, most_samples: int, most_size: float) -> Vector:
 
 def encode_both(kernel: Encoder, X: Samples, Y: Samples | None) -> tuple[Encoding[Any], Encoding[Any]]:
     """The rows' and the columns' encodings, which are one object if Y is None."""
-    kernel = kernel._checked()
+    return encode_sides(kernel._checked(), X, Y)
+
+
+def encode_sides(kernel: Encoder, X: Samples, Y: Samples | None) -> tuple[Encoding[Any], Encoding[Any]]:
+    """As `encode_both`, for a kernel that is checked already."""
     if Y is None:
         both = kernel._encode(X, None)
         return both, both

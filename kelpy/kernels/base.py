@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 from numbers import Real
 from types import ModuleType
@@ -15,8 +16,8 @@ from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy._parameters import Domain, SpecForm
 from kelpy._types import Matrix, PathLike, SampleCollection, Samples, Vector
 from kelpy._wide import Wide
-from kelpy.engine.encoding import Codebook, Encoding, encode_both
-from kelpy.engine.gram import checked_dtype, fill_array, paired_values, result_array
+from kelpy.engine.encoding import Codebook, Encoding, encode_both, encode_sides, span
+from kelpy.engine.gram import checked_dtype, fill_array, paired_values, require_finite, result_array
 from kelpy.engine.index import Index
 from kelpy.engine.threads import job
 from kelpy.kernels.display import kernel_html
@@ -149,7 +150,11 @@ class Kernel(Parameterized, Generic[Codebook]):
         >>> kelpy.SubSetTreeKernel(lam=1).value("(NP (D a) (N cat))", "(NP (D a) (N dog))")
         4.0
         """
-        return float(self.paired([x], [y])[0])
+        with job(None):
+            values = self._checked()._one_pair(x, y, with_norms=False)
+        if not math.isfinite(values[0]):
+            require_finite(values, "kernel value")
+        return float(values[0])
 
     def diag(self, X: SampleCollection, *, n_jobs: int | None = None) -> Vector:
         """Compute K(X[i], X[i]) for each i.
@@ -368,6 +373,18 @@ class Kernel(Parameterized, Generic[Codebook]):
         if type(self).value is Kernel.value:
             raise InvalidTypeError(f"{type(self).__name__} must define value(self, x, y)")
         return ValueEncoding(self.value, type(self).__name__, as_list(samples))
+
+    def _one_pair(self, x: object, y: object, with_norms: bool) -> Vector:
+        """K(x, y), and then K(x, x) and K(y, y) if they are wanted. One that overflows is infinite or NaN.
+
+        For one pair, most of the time goes into setting up. A kernel that can spare some overrides this.
+        """
+        rows, columns = encode_sides(self, [x], [y])
+        first = span(0, 1)
+        if not with_norms:
+            return rows.paired(first, columns, first)
+        sides = (rows, columns), (rows, rows), (columns, columns)
+        return np.concatenate([ours.paired(first, theirs, first) for ours, theirs in sides])
 
     def _explain(self, x: object, y: object) -> Explanation:
         raise InvalidTypeError(

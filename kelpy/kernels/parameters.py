@@ -1,6 +1,5 @@
 """Objects with parameters: scikit-learn's protocol, checks, and what is stored of them."""
 
-import copy
 import dataclasses
 import functools
 import inspect
@@ -121,7 +120,8 @@ class Parameterized:
         """A twin whose parameters, nested ones too, are checked and plain. Only such twins compute."""
         if not self._declared:
             return self
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))  # several times quicker than copy.copy, which shows in `value`
+        vars(twin).update(vars(self))
         for name, declared in self._declared.items():
             setattr(twin, name, declared.domain.checked(name, getattr(self, name)))
         return twin

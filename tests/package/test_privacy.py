@@ -12,6 +12,7 @@ HOOKS = {
     "_explain",
     "_explain_scaled",
     "_fit_latent",
+    "_one_pair",
     "_identity",
     "_profile",
     "_restore_fit",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from kelpy.engine.encoding import Encoding, Features, Term, span
 from kelpy.engine.features import features_cost, rescaled
 from kelpy.engine.selection import Selection
 from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
-from kelpy.kernels.algebra.scales import MOST_PLAIN_EXPONENT, Scales
+from kelpy.kernels.algebra.scales import LEAST_PLAIN, MOST_PLAIN, MOST_PLAIN_EXPONENT, Scales
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.explanation import Explanation, combined
 from kelpy.kernels.explicit.remainder import factoring_cost
@@ -57,6 +58,18 @@ class NormalizationKernel(Kernel[Any]):
         if not needs_rescue:
             return _Normalized(base, scales)
         return _Rescued(base, scales, lambda positions, known: self._encode(take(samples, positions), known))
+
+    def _one_pair(self, x: object, y: object, with_norms: bool) -> Vector:
+        plain = self.base._one_pair(x, y, with_norms=True)
+        value, our_norm, their_norm = plain.tolist()
+        are_plain = LEAST_PLAIN <= our_norm <= MOST_PLAIN and LEAST_PLAIN <= their_norm <= MOST_PLAIN
+        if not (are_plain and math.isfinite(value)):
+            return super()._one_pair(x, y, with_norms)
+        _, our_factor, their_factor = (plain**-0.5).tolist()  # NumPy's power, for the bits of `paired`
+        value = value * our_factor * their_factor
+        if abs(value - 1) < ROUNDING_OF_ONE:
+            value = 1.0
+        return np.array([value, 1.0, 1.0] if with_norms else [value])
 
     def _explain(self, x: object, y: object) -> Explanation:
         factors = Scales(self.base._encode([x, y], None)).wide_factors

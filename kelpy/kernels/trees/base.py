@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kelpy._errors import SampleFault
+from kelpy._types import Vector
 from kelpy.engine.encoding import Codebook
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation
@@ -16,9 +18,25 @@ from kelpy.structures.tree import Tree, abridged
 
 SUBTREE_WIDTH = 44  # characters, so that a contribution fits a line
 
+# Among the trees [x, y], the pairs (x, y), (x, x) and (y, y).
+PAIR_ROWS = np.array([0, 0, 1], np.int64)
+PAIR_COLUMNS = np.array([1, 0, 1], np.int64)
+
 
 class TreeKernel(Kernel[Codebook]):
     representation: str | None
+
+    def _one_pair(self, x: object, y: object, with_norms: bool) -> Vector:
+        """Both trees share one encoding."""
+        try:
+            both = self._encode([x, y], None)
+        except SampleFault:
+            both = None
+        if both is None:
+            return super()._one_pair(x, y, with_norms)  # its error names the side
+        if with_norms:
+            return both.paired(PAIR_ROWS, both, PAIR_COLUMNS)
+        return both.paired(PAIR_ROWS[:1], both, PAIR_COLUMNS[:1])
 
     def _node_deltas(self, x: object, y: object, exponent: int) -> NodeDeltas:
         columns = self._encode([y], None)
