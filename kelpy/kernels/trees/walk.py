@@ -6,6 +6,7 @@ from abc import abstractmethod
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kelpy._core.trees.forest import Forest
 from kelpy._core.trees.tree_block import TreeBlock
@@ -84,8 +85,12 @@ class TreeEncoding(Encoding[Codebook]):
             self.walk(rows, self.block_of(block.encoding, block.columns[half]), part)
             out[:, half] = part
 
+    def are_large(self, rows: Indices, other: Self, columns: Indices) -> NDArray[np.bool_]:
+        """Which of these pairs are quicker as a block of one."""
+        return self.sizes[rows] * other.sizes[columns] > LARGE_PAIR
+
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
-        is_large = self.sizes[rows] * other.sizes[columns] > LARGE_PAIR
+        is_large = self.are_large(rows, other, columns)
         if not is_large.any():
             return self.evaluate(self.pairs(rows, other, columns), other)
         values = np.empty(len(rows))

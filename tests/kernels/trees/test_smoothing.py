@@ -16,7 +16,7 @@ from helpers import assert_close
 
 import kelpy
 from kelpy.kernels.trees.smoothed import encoding as smoothing
-from kelpy.kernels.trees.smoothed import function_scores
+from kelpy.kernels.trees.smoothed import function_scores, tables
 
 PARSE = [
     ("Cats", "cat", "NOUN", "NNS", 2, "nsubj"),
@@ -179,6 +179,34 @@ def test_a_table_over_the_bound_is_split(name, rng, monkeypatch):
     expected = case.kernel.gram(X)
     monkeypatch.setattr(smoothing, "MOST_SIMILARITIES", 6)
     assert_close(case.kernel.gram(X), expected)
+
+
+SMOOTHED = [name for name, case in CASES.items() if isinstance(case.kernel, kelpy.SmoothedPartialTreeKernel)]
+
+
+@pytest.mark.parametrize("name", SMOOTHED)
+def test_one_table_for_all_the_tiles(name, rng, monkeypatch, shrink_tiles):
+    case = CASES[name]
+    X = samples.many(case.sample, rng, 12)
+    expected = np.array([[case.definition(x, y) for y in X] for x in X])
+    shrink_tiles(5)
+    monkeypatch.setattr(smoothing, "LEAST_SHARED_LOAD", 0)
+    monkeypatch.setattr(tables, "PATCH", 2)
+    with monkeypatch.context() as only_shared:
+        only_shared.delattr(smoothing, "tile_table")
+        gram = case.kernel.gram(X, n_jobs=3)
+        assert gram.tobytes() == case.kernel.gram(X, n_jobs=1).tobytes()
+    assert_close(gram, expected)
+    assert_close(case.kernel.gram(X[2:], X[:2]), expected[2:, :2])
+    assert_close(case.kernel.index(X[3:]).gram(X[:5]), expected[:5, 3:])
+
+
+@pytest.mark.parametrize("name", SMOOTHED)
+def test_pairs_with_many_words_take_a_table(name, rng, monkeypatch):
+    case = CASES[name]
+    X = samples.many(case.sample, rng, 12)
+    monkeypatch.setattr(smoothing, "MOST_GRADED_MATCHES", 4)
+    assert_close(case.kernel.paired(X[:6], X[6:]), list(map(case.definition, X[:6], X[6:])))
 
 
 def test_the_words_of_a_collection():

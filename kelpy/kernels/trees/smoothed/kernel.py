@@ -9,9 +9,10 @@ from kelpy._parameters import DECAY, NAME, NON_NEGATIVE, Domain, Interval, OrNon
 from kelpy._types import Samples
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.partial_tree import PartialTreeKernel
-from kelpy.kernels.trees.smoothed.encoding import Scores, SmoothedCodebook, SmoothedTrees
+from kelpy.kernels.trees.smoothed.encoding import SmoothedCodebook, SmoothedTrees
 from kelpy.kernels.trees.smoothed.function_scores import FunctionScores
 from kelpy.kernels.trees.smoothed.similarity import ExactSimilarity, NodeSimilarity
+from kelpy.kernels.trees.smoothed.tables import Scores
 from kelpy.kernels.trees.smoothed.vector_scores import VectorScores
 from kelpy.structures.flat.trees import FlatTrees
 

@@ -121,10 +121,14 @@ class VectorScores:
             out[found, at[found]] = 1
 
     def paired(self, rows: Numbers, columns: Numbers) -> Vector:
-        kinds, places = np.unique(np.concatenate([rows, columns]), return_inverse=True)
-        units = self._unit_vectors(kinds)
-        row_places, column_places = np.split(places.astype(np.int64), 2)
-        sigmas = tiles.row_dots(units, row_places, units, column_places)
+        is_used = np.zeros(len(self.keys), bool)
+        is_used[rows] = True
+        is_used[columns] = True
+        kinds = np.flatnonzero(is_used)
+        places = np.empty(len(is_used), np.int64)
+        places[kinds] = np.arange(len(kinds))
+        units = self._unit_vectors(kinds.astype(np.int32))
+        sigmas = tiles.row_dots(units, places[rows], units, places[columns])
         self._apply_rules(rows, columns, sigmas)
         return sigmas
 
