@@ -16,7 +16,7 @@ from kelpy._core.support.int_map cimport map_find, pair_key
 from kelpy._core.support.lanes cimport LANES, Lanes, all_lanes, gather, load, mul, store, where_above
 from kelpy._core.trees.partial_chains cimport Step, extend
 from kelpy._core.trees.partial_delta cimport Rule, make_rule, node_delta
-from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend, u64
+from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, prefetch, reserve, spend, u64
 from kelpy._core.trees.smoothed.smoothing cimport Smoothing
 from kelpy._core.trees.tree_block cimport NARROW, EdgeList, Group, Quad, Run, TreeBlock, arity_of, n_positions
 from kelpy._core.trees.tree_walk cimport (
@@ -35,6 +35,7 @@ from kelpy._core.trees.tree_walk cimport (
 
 cdef enum:
     QUAD_STEPS = 10  # the cost of a quad, for `spend`
+    SIGMAS_A_LINE = 8  # of the cache
     SPARSE_SHARE = 4  # scattering pays for an edge list with at most one in four of its group's occurrences
 
     # Under a max_length, the costs of going node by node, where the edge lists pay 1 to read a plane.
@@ -56,6 +57,7 @@ cdef class Sweep:
     cdef double powers[NARROW]  # of λ
     cdef double* chains  # a plane for each position j: Σ S(i, j) λ^-(i+1) over the children i so far
     cdef const EdgeList** lists  # for each child of the current node: its edge list, or NULL
+    cdef i32* reaches  # likewise: the last position at which a later child has a match
 
     def __cinit__(self, TreeBlock block, parameters):
         self.arena = Arena()
@@ -160,11 +162,12 @@ cdef class Sweep:
         cdef const i64* planes = self.block.planes + self.block.groups[g].first_position
         cdef const Run* run
         cdef Step step
-        cdef i64 size
+        cdef i64 size, n_quads
         cdef i32 i, r, k
         cdef u64 stored = 0  # the positions whose planes are in use
         cdef i32 ends[NARROW]  # those of them that the earlier children used
         cdef double decay = 1  # λ^i, where i counts from the last rescaling
+        cdef double scale
         step.deltas = deltas
         step.mu = self.rule.mu
         step.n_lengths = max(1, self.rule.max_length - 1) if limited else 1
@@ -175,7 +178,7 @@ cdef class Sweep:
             if self.lists[i] != NULL:
                 step.child = below + children[i].offset
                 step.n_before = 0
-                step.scale = 1 / (decay * self.rule.lam) if i < last and self.rule.max_length > 1 else 0
+                scale = 1 / (decay * self.rule.lam) if self.rule.max_length > 1 else 0
                 if stored:
                     for k in range(self.block.runs[self.lists[i].first_run].position):
                         # Always written, and kept only if in use: a branch would mispredict.
@@ -189,13 +192,15 @@ cdef class Sweep:
                         step.n_before -= 1
                     for k in range(step.n_before):
                         step.weights[k] = decay * self.powers[run.position - ends[k] - 1]
+                    step.scale = scale if run.position < self.reaches[i] else 0
                     step.plane = self.chains + step.n_lengths * planes[run.position]
                     if step.scale and not (stored >> run.position) & 1:
                         stored |= <u64>1 << run.position
                         size = planes[run.position + 1] - planes[run.position]
                         set_all(step.plane, 0, step.n_lengths * size)
-                    extend(&step, self.block.quads + run.start, run[1].start - run.start, limited)
-                    spend(self.arena, QUAD_STEPS * <i64>(run[1].start - run.start))
+                    n_quads = run[1].start - run.start
+                    extend(&step, self.block.quads + run.start, n_quads, limited)
+                    spend(self.arena, (QUAD_STEPS + step.n_before * step.n_lengths) * n_quads)
             decay *= self.rule.lam
         return 0
 
@@ -210,15 +215,18 @@ cdef class Sweep:
 
     cdef inline i32 find_lists(self, i32 g, const Child* children, i32 arity) except -2 nogil:
         """Return the last child that has an edge list, or -1."""
-        cdef i32 i, found, last = -1
+        cdef i32 i, found, last = -1, reach = 0
         self.lists = <const EdgeList**>reserve(self.arena, self.lists, arity, sizeof(void*))
-        for i in range(arity):
+        self.reaches = <i32*>reserve(self.arena, self.reaches, arity, sizeof(i32))
+        for i in range(arity - 1, -1, -1):
             self.lists[i] = NULL
+            self.reaches[i] = reach
             if children[i].group >= 0:
                 found = map_find(&self.block.list_of_groups, pair_key(g, children[i].group))
                 if found >= 0:
                     self.lists[i] = self.block.lists + found
-                    last = i
+                    reach = max(reach, self.block.runs[self.lists[i].first_run].position)
+                    last = max(last, i)
         return last
 
     cdef bint scatter_sparsely(self, const Group* group, i32 arity, i32 parity) noexcept nogil:
@@ -265,6 +273,14 @@ cdef inline void smooth(
         deltas[k] = deltas[k] * sigmas[columns[k]] if sigmas[columns[k]] > floor else 0
 
 
+cdef inline void fetch(const double* sigmas, i64 width, i64 n_reads) noexcept nogil:
+    """A row of σ that is read all over comes into the cache much sooner in order."""
+    cdef i64 line
+    if n_reads * SIGMAS_A_LINE > width:
+        for line in range(width // SIGMAS_A_LINE):
+            prefetch(sigmas + line * SIGMAS_A_LINE)
+
+
 def fill(
     Forest forest not None, const i64[::1] rows not None, TreeBlock block not None,
     double[:, ::1] out not None, parameters, Smoothing smoothing=None,
@@ -294,6 +310,7 @@ def fill(
                     if smoothed and smoothing.row_offsets[k] >= 0:
                         sigmas = &smoothing.table[smoothing.row_offsets[k]]
                         columns = &smoothing.columns[block.groups[g].first]
+                        fetch(sigmas, smoothing.widths[g], block.groups[g].size)
                     size = sweep.node(g, forest.arities[x], forest.parities[x], sigmas, columns, floor)
                     if is_too_large(&sweep.walk, block):
                         with gil:

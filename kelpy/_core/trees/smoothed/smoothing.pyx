@@ -43,4 +43,5 @@ cdef class Smoothing:
                 if g >= 0 and self.row_offsets[k] > self.table.shape[0] - widths[g]:
                     raise ValueError("a row of similarities lies outside the table")
                 k += 1
+        self.widths = widths
         return 0
