@@ -49,9 +49,7 @@ class VectorScores:
         self.kinds: Numbers = 2 * trees.labels
         self.kinds[_words_among(trees, self.is_marked[trees.labels])] += 1
         present = np.flatnonzero(np.bincount(self.kinds, minlength=1))
-        for kind in present[self.profiles[KEY, present] < 0].tolist():
-            label, is_word = _meaning(kind, labels)
-            self.profiles[:, kind] = self._numbered(similarity._profile(label, is_word) or Profile(label))
+        self._add_profiles(present[self.profiles[KEY, present] < 0], labels)
         self._unite_equal_labels()
         self.keys: Numbers = self.profiles[KEY]
         self.graded = self._graded_keys()
@@ -64,9 +62,16 @@ class VectorScores:
     def extended(self, trees: FlatTrees) -> VectorScores:
         return VectorScores(trees, self.similarity, self)
 
-    def _numbered(self, profile: Profile) -> tuple[int, ...]:
-        lemma, tag = (-1 if text is None else self.names.add(text) for text in (profile.lemma, profile.tag))
-        return self.names.add(profile.group), lemma, tag, profile.head, profile.modifier
+    def _add_profiles(self, kinds: NDArray[np.intp], labels: Vocabulary) -> None:
+        number = self.names.add
+        fields: list[int] = []
+        for kind in kinds.tolist():
+            label, is_word = _meaning(kind, labels)
+            group, lemma, tag, head, modifier = self.similarity._profile(label, is_word) or Profile(label)
+            lemma_number = -1 if lemma is None else number(lemma)
+            tag_number = -1 if tag is None else number(tag)
+            fields += number(group), lemma_number, tag_number, head, modifier
+        self.profiles[:, kinds] = np.array(fields, np.int32).reshape(-1, len(FIELDS)).T
 
     def _unite_equal_labels(self) -> None:
         """A label such as "." may be a word in one place and not in another, and must still match itself."""
