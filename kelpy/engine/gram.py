@@ -74,6 +74,10 @@ def stream(
     """Compute each tile and hand it to `consume`, on any thread and in any order."""
     rows, plan = quickest(rows, columns, blocks)
     make = TileMaker(rows, single)
+    is_quiet = progress is None or progress is False
+    if is_quiet and (only := plan.only_tile()) is not None:  # the rest would add a third to a query
+        consume(only, make(only))
+        return
     n_threads = thread_count(plan.threads_worth_starting())
     with progress_bar(len(rows) * len(columns), progress) as advance:
 

@@ -50,6 +50,12 @@ class Plan:
             return 1
         return math.ceil(self._load / self._tile_load)
 
+    def only_tile(self) -> Tile | None:
+        """The tile of one query against an index of one block."""
+        if self._blocks is None or len(self._blocks) != 1 or len(self._rows) != 1:
+            return None
+        return Tile(slice(0, 1), self._blocks[0])
+
     def tiles(self, n_threads: int = 1) -> Iterator[Tile]:
         """Each thread begins on a panel of its own, so that none waits while another prepares a block."""
         panels = (self.panel(k) for k in reversed(range(len(self.column_parts))))
