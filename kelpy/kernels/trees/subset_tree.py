@@ -37,6 +37,8 @@ NODE_COST = 250
 NUMBERING_COST = 80  # of a node
 QUERY_SHARE = 0.2  # of the training trees' cost, which queries pay again
 
+WIDENING = 2  # of the blocks, for a large matrix of trees against themselves
+
 
 class SubsetCodebook(NamedTuple):
     labels: Vocabulary
@@ -125,7 +127,21 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
         return SubsetWalk(self.forest, row, block.block, self.lam, self.include_leaves)
 
     def shortcut(self, columns: Self) -> Sides | None:
-        return through_features(self, columns)
+        sides = through_features(self, columns)
+        if sides is None and columns is self and self.loads.sum() > WIDENING:
+            wider = self._with_wider_blocks()
+            return Sides(wider, wider)
+        return sides
+
+    def _with_wider_blocks(self) -> Self:
+        """Groups of one production are small, so much of the walk is lookups, which a block shares.
+
+        Its own loads stay as they are, since they also tell what the walk costs beside the features.
+        """
+        twin = copy.copy(self)
+        twin.loads = self.loads / WIDENING
+        twin.most_tile_load = self.most_tile_load / WIDENING**2
+        return twin
 
     def query_cost(self, columns: Self) -> float:
         return self.feature_cost + QUERY_SHARE * columns.feature_cost

@@ -13,6 +13,7 @@ from helpers import assert_close
 
 import kelpy
 from kelpy import Tree
+from kelpy.kernels.trees import subset_tree
 
 
 def test_the_worked_example():
@@ -117,3 +118,12 @@ def test_one_sample_is_not_a_collection(sample):
 def test_a_notebook_draws_labels_as_text():
     drawing = ElementTree.fromstring(Tree("<b>", ["a&b", "\0"])._repr_svg_())
     assert [node.text for node in drawing if node.text] == ["a&b", "\ufffd", "<b>"]
+
+
+def test_a_large_subset_matrix_walks_wider_blocks(rng, monkeypatch):
+    monkeypatch.setattr(subset_tree.SubsetTrees, "most_trees", 3)
+    monkeypatch.setattr(subset_tree, "through_features", lambda rows, columns: None)
+    X = samples.many(samples.penn_tree, rng, 20)
+    parameters = {"lam": 0.7, "include_leaves": False}
+    expected = [[plain.subset_tree(x, y, **parameters) for y in X] for x in X]
+    assert_close(kelpy.SubSetTreeKernel(**parameters).gram(X), expected)
