@@ -1,6 +1,7 @@
 """The partial tree kernel on nodes with many children, which it takes in several ways."""
 
 import numpy as np
+import plain
 import pytest
 
 import kelpy
@@ -33,3 +34,18 @@ def test_any_width_under_any_limit(rng, n_letters, lam, max_length):
     for n in 7, 11, len(trees):
         np.testing.assert_allclose(kernel.gram(trees, trees[:n]), expected[:, :n], rtol=1e-11)
     np.testing.assert_allclose(kernel.paired(trees[1:], trees[:-1]), expected.diagonal(-1), rtol=1e-11)
+
+
+@pytest.mark.parametrize("max_length", [1, 2, 4])
+@pytest.mark.parametrize("lam", [0.8, 1e-7, 1e-21])
+def test_long_nodes_over_inner_nodes(rng, lam, max_length):
+    """Children differ in their Δ, and a label is on leaves too. Low decays rescale, or go node by node."""
+
+    def tree(depth):
+        width = rng.choice([0, 1, 2, 3, 6]) if depth else 0
+        return Tree(rng.choice("ab"), [tree(depth - 1) for _ in range(width)])
+
+    trees = [tree(2) for _ in range(8)]
+    parameters = {"lam": lam, "mu": 0.6, "terminal_factor": 3 / lam**2, "max_length": max_length}
+    expected = [[plain.partial_tree(s, t, **parameters) for t in trees] for s in trees]
+    np.testing.assert_allclose(kelpy.PartialTreeKernel(**parameters).gram(trees), expected, rtol=1e-11)
