@@ -16,7 +16,17 @@ from kelpy._core.support.int_map cimport map_find, pair_key
 from kelpy._core.support.lanes cimport LANES, Lanes, all_lanes, gather, load, mul, store, where_above
 from kelpy._core.trees.partial_chains cimport Step, extend
 from kelpy._core.trees.partial_delta cimport Rule, make_rule, node_delta
-from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, prefetch, reserve, spend, u64
+from kelpy._core.support.runtime cimport (
+    Arena,
+    check_indices,
+    check_tile,
+    i32,
+    i64,
+    prefetch,
+    reserve,
+    spend,
+    u64,
+)
 from kelpy._core.trees.smoothed.smoothing cimport Smoothing
 from kelpy._core.trees.tree_block cimport NARROW, EdgeList, Group, Quad, Run, TreeBlock, arity_of, n_positions
 from kelpy._core.trees.tree_walk cimport (
