@@ -16,7 +16,7 @@ from helpers import assert_close
 
 import kelpy
 from kelpy.kernels.trees.smoothed import encoding as smoothing
-from kelpy.kernels.trees.smoothed import function_scores, tables
+from kelpy.kernels.trees.smoothed import function_scores, tables, vector_scores
 
 PARSE = [
     ("Cats", "cat", "NOUN", "NNS", 2, "nsubj"),
@@ -205,7 +205,8 @@ def test_one_table_for_all_the_tiles(name, rng, monkeypatch, shrink_tiles):
 def test_pairs_with_many_words_take_a_table(name, rng, monkeypatch):
     case = CASES[name]
     X = samples.many(case.sample, rng, 12)
-    monkeypatch.setattr(smoothing, "MOST_GRADED_MATCHES", 4)
+    for scores in function_scores.FunctionScores, vector_scores.VectorScores:
+        monkeypatch.setattr(scores, "most_paired", 4)
     assert_close(case.kernel.paired(X[:6], X[6:]), list(map(case.definition, X[:6], X[6:])))
 
 

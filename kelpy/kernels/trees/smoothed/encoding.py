@@ -30,7 +30,6 @@ MOST_SIMILARITIES = 1 << 23  # in one table
 MOST_PAIRED_NODES = 1 << 20  # pairs of nodes in one batch of single pairs
 MOST_SHARED = 3 << 23  # in a table for all the tiles: 200 MB
 LEAST_SHARED_LOAD = 0.25  # of the rows. Fewer would not repay preparing an index's blocks again
-MOST_GRADED_MATCHES = 3000  # in a pair. A table of σ costs about as much as this many, one by one
 
 
 class SmoothedCodebook(NamedTuple):
@@ -138,7 +137,7 @@ class SmoothedTrees(TreeEncoding[SmoothedCodebook]):
         return lengths_of(starts_of(is_graded)[self.trees.starts])
 
     def are_large(self, rows: Indices, other: Self, columns: Indices) -> NDArray[np.bool_]:
-        has_many_sigmas = self.n_graded[rows] * other.n_graded[columns] > MOST_GRADED_MATCHES
+        has_many_sigmas = self.n_graded[rows] * other.n_graded[columns] > self.scores.most_paired
         return has_many_sigmas | super().are_large(rows, other, columns)
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:

@@ -25,6 +25,7 @@ class FunctionScores:
     """All the nodes have one key, and a kind is a label's number in the memo."""
 
     is_small = True
+    most_paired = math.inf
 
     def __init__(self, kinds: Numbers, memo: _Memo) -> None:
         self.kinds = kinds

@@ -30,6 +30,7 @@ class Scores(Protocol):
     keys: Numbers  # of each kind, or -1 for one that no node has
     graded: NDArray[np.bool_]  # for each key
     is_small: bool  # whether blocks may keep the vectors of all their nodes
+    most_paired: float  # matches in a pair of trees, beyond which a table is quicker than `paired`
 
     def extended(self, trees: FlatTrees) -> Self:
         """The scores of other trees, whose kinds and keys are numbered alike."""

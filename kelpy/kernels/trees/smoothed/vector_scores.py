@@ -32,6 +32,8 @@ PLAINLY_ENOUGH = 0.25  # of the kinds with a vector, which spares a look at the 
 
 
 class VectorScores:
+    most_paired: float = 3000
+
     def __init__(
         self, trees: FlatTrees, similarity: NodeSimilarity, known: VectorScores | None = None
     ) -> None:
