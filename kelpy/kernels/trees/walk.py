@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from abc import abstractmethod
 from typing import Any, NamedTuple, Self
 
@@ -49,8 +50,15 @@ class TreeEncoding(Encoding[Codebook]):
         self.trees = trees
         self.forest = forest
         self.codebook = codebook
-        self.sizes = trees.sizes
-        self.loads = loads_of(self.sizes, self.most_trees, self.most_nodes)
+
+    @functools.cached_property
+    def sizes(self) -> Indices:
+        return self.trees.sizes
+
+    @functools.cached_property
+    def loads(self) -> Vector:  # type: ignore[override]
+        """Made on demand, since `value` needs none."""
+        return loads_of(self.sizes, self.most_trees, self.most_nodes)
 
     @abstractmethod
     def try_fill(self, rows: Indices, block: ColumnTrees, out: Matrix) -> bool:
@@ -85,13 +93,16 @@ class TreeEncoding(Encoding[Codebook]):
             self.walk(rows, self.block_of(block.encoding, block.columns[half]), part)
             out[:, half] = part
 
+    def may_be_large(self, other: Self) -> bool:
+        """A quick bound on `are_large`, which for one small pair would take as long as its value."""
+        return len(self.trees.labels) * len(other.trees.labels) > LARGE_PAIR
+
     def are_large(self, rows: Indices, other: Self, columns: Indices) -> NDArray[np.bool_]:
         """Which of these pairs are quicker as a block of one."""
         return self.sizes[rows] * other.sizes[columns] > LARGE_PAIR
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
-        is_large = self.are_large(rows, other, columns)
-        if not is_large.any():
+        if not self.may_be_large(other) or not (is_large := self.are_large(rows, other, columns)).any():
             return self.evaluate(self.pairs(rows, other, columns), other)
         values = np.empty(len(rows))
         values[~is_large] = self.paired(rows[~is_large], other, columns[~is_large])

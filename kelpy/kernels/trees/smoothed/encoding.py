@@ -136,6 +136,10 @@ class SmoothedTrees(TreeEncoding[SmoothedCodebook]):
         is_graded = self.scores.graded[self.scores.keys[self.scores.kinds]]
         return lengths_of(starts_of(is_graded)[self.trees.starts])
 
+    def may_be_large(self, other: Self) -> bool:
+        n_pairs_of_nodes = len(self.trees.labels) * len(other.trees.labels)
+        return n_pairs_of_nodes > self.scores.most_paired or super().may_be_large(other)
+
     def are_large(self, rows: Indices, other: Self, columns: Indices) -> NDArray[np.bool_]:
         has_many_sigmas = self.n_graded[rows] * other.n_graded[columns] > self.scores.most_paired
         return has_many_sigmas | super().are_large(rows, other, columns)
