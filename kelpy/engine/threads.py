@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Integral
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -161,6 +162,18 @@ class ProcessLock:
 
     def here(self) -> threading.Lock:
         return self._locks.setdefault(os.getpid(), threading.Lock())
+
+
+class UnlockedProperty(functools.cached_property[T]):
+    """Before Python 3.12, a `cached_property` takes a lock, which a forked child could find held for ever.
+
+    Threads that race here each compute the value.
+    """
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 class Once(Generic[T]):

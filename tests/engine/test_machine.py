@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 
 import pytest
 import scipy.linalg  # noqa: F401  # its BLAS is a second library
@@ -125,3 +126,24 @@ def test_the_tightest_group_of_version_1_counts(groups):
 def test_a_container_shows_its_group_at_the_top(groups):
     groups("0::/not/shown", {"memory.max": 64})
     assert (_cgroups.memory_left(), _cgroups.cores_allowed()) == (64, math.inf)
+
+
+def test_an_unlocked_property_is_kept_and_makes_no_other_thread_wait():
+    class Holder:
+        def __init__(self, compute):
+            self.compute = compute
+
+        @threads.UnlockedProperty
+        def value(self):
+            return self.compute()
+
+    def from_another_thread():
+        found = []
+        thread = threading.Thread(target=lambda: found.append(Holder(int).value), daemon=True)
+        thread.start()
+        thread.join(10)
+        return found.copy()
+
+    holder = Holder(from_another_thread)
+    assert holder.value == [0]
+    assert holder.value is holder.value

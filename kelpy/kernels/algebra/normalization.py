@@ -16,6 +16,7 @@ from kelpy.engine.affordable import Affordable
 from kelpy.engine.encoding import Encoding, Features, Term, span
 from kelpy.engine.features import features_cost, rescaled
 from kelpy.engine.selection import Selection
+from kelpy.engine.threads import UnlockedProperty
 from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
 from kelpy.kernels.algebra.scales import LEAST_PLAIN, MOST_PLAIN, MOST_PLAIN_EXPONENT, Scales
 from kelpy.kernels.base import KERNEL, Kernel
@@ -140,8 +141,8 @@ class _Rescued(_Normalized):
         self.encode_some = encode_some
         self.space: Affordable[RescuedSpace] = Affordable()
 
-    @functools.cached_property
-    def feature_cost(self) -> float:  # type: ignore[override]
+    @UnlockedProperty
+    def feature_cost(self) -> float:
         lost = Selection(self, self.scales.lost)
         return features_cost(self.base, self.base) + factoring_cost(lost, lost)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from kelpy._types import Indices
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.gram import require_finite, unchecked_paired_values
-from kelpy.engine.threads import parallel_map
+from kelpy.engine.threads import UnlockedProperty, parallel_map
 from kelpy.engine.tiles import cut
 
 # Between two samples whose norms are in this range, no value that matters can overflow or underflow.
@@ -65,6 +64,6 @@ class Scales:
     def has_extremes(self, samples: Indices) -> bool:
         return self._wide is not None and bool(self.is_extreme[samples].any())
 
-    @functools.cached_property
+    @UnlockedProperty
     def wide_factors(self) -> Wide:
         return self._wide or Wide(self.factors)

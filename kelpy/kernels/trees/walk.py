@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from abc import abstractmethod
 from typing import Any, NamedTuple, Self
 
@@ -16,6 +15,7 @@ from kelpy._core.trees.wide.wide_walk import WideWalk
 from kelpy._types import Indices, Matrix, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding, loads_of, span
+from kelpy.engine.threads import UnlockedProperty
 from kelpy.structures.flat.trees import FlatTrees
 
 # Above this product of sizes, a pair is evaluated as a block of one, which stores each subtree once.
@@ -51,12 +51,12 @@ class TreeEncoding(Encoding[Codebook]):
         self.forest = forest
         self.codebook = codebook
 
-    @functools.cached_property
+    @UnlockedProperty
     def sizes(self) -> Indices:
         return self.trees.sizes
 
-    @functools.cached_property
-    def loads(self) -> Vector:  # type: ignore[override]
+    @UnlockedProperty
+    def loads(self) -> Vector:
         """Made on demand, since `value` needs none."""
         return loads_of(self.sizes, self.most_trees, self.most_nodes)
 

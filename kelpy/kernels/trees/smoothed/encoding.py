@@ -18,7 +18,7 @@ from kelpy._core.trees.wide.wide_walk import PartialWalk
 from kelpy._memory import available_memory
 from kelpy._types import Indices, Matrix, Numbers, Vector
 from kelpy.engine.encoding import Sides, span
-from kelpy.engine.threads import Once
+from kelpy.engine.threads import Once, UnlockedProperty
 from kelpy.engine.tiles import cut
 from kelpy.kernels.trees.partial_rule import PartialRule
 from kelpy.kernels.trees.smoothed.tables import UNGRADED, ByKey, Scores, Table, tile_table, whole_table
@@ -130,7 +130,7 @@ class SmoothedTrees(TreeEncoding[SmoothedCodebook]):
         table = tile_table(self.scores, ours, theirs, kept)
         return Smoothing(table.sigmas, table.offsets, theirs.ranks, self.threshold)
 
-    @functools.cached_property
+    @UnlockedProperty
     def n_graded(self) -> Indices:
         """Each tree's nodes whose matches need a σ."""
         is_graded = self.scores.graded[self.scores.keys[self.scores.kinds]]
