@@ -4,13 +4,13 @@ The columns are cut into *panels*, which are as wide as a block may be, since wi
 pair. The rows are then cut into *strips*, as thin as it takes to make enough tiles.
 """
 
-import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from kelpy.engine.encoding import Encoding
+from kelpy.engine.threads import UnlockedProperty
 from kelpy.engine.tiles import Block, Tile, block_of, cut
 
 # A tile's load is its rows' times its columns'.
@@ -71,7 +71,7 @@ class Plan:
         above = itertools.takewhile(lambda strip: strip.start < part.start, self.strips)
         return [*(Tile(strip, block, mirrored=True) for strip in above), *self._along_the_diagonal(part)]
 
-    @functools.cached_property
+    @UnlockedProperty
     def strips(self) -> list[slice]:
         """None lies in two of the rows' parts."""
         if len(self._rows) <= 1 or not self.column_parts:
@@ -94,16 +94,16 @@ class Plan:
                 yield from (Tile(strip, block, mirrored=True) for strip in strips)
             yield Tile(columns, block, on_diagonal=True)
 
-    @functools.cached_property
+    @UnlockedProperty
     def _column_load(self) -> float:
         return float(self._columns.loads.sum())
 
-    @functools.cached_property
+    @UnlockedProperty
     def _load(self) -> float:
         rectangle = float(self._rows.loads.sum()) * self._column_load
         return rectangle / 2 if self._is_triangle else rectangle
 
-    @functools.cached_property
+    @UnlockedProperty
     def _tile_load(self) -> float:
         return min(max(self._load / TILES_WANTED, LEAST_TILE_LOAD), self._rows.most_tile_load)
 
