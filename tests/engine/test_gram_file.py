@@ -378,7 +378,7 @@ def test_an_index_writes_a_file_too(tmp_path):
 def test_quick_tiles_are_written_as_sheets(
     path, monkeypatch, shrink_tiles, written, seconds, n_columns, dtype
 ):
-    shrink_tiles(20)
+    shrink_tiles(10)  # explicit features take twice as many
     monkeypatch.setattr(partial_file, "SECONDS_BETWEEN_RECORDS", seconds)
     monkeypatch.setattr(os, "fsync", lambda file: None)
     rows = np.random.default_rng(0).integers(-9, 9, (200, 4))

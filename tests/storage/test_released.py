@@ -108,6 +108,7 @@ def test_a_pickled_kernel_gives_the_same_matrix(name):
 def test_an_unfinished_gram_file_is_still_recognized(name, tmp_path, monkeypatch):
     """Its progress record names the job by a fingerprint, which no move or new parameter may change."""
     old = KERNELS[name]
+    monkeypatch.setattr("kelpy.engine.files.partial_file.SECONDS_BETWEEN_RECORDS", 0)
     monkeypatch.setattr(PartialFile, "finish", lambda self: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         old["kernel"].gram(old["samples"], out=tmp_path / "K.npy")
