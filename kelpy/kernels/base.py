@@ -7,7 +7,7 @@ import math
 import os
 from numbers import Real
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -26,7 +26,9 @@ from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
 from kelpy.storage.fingerprint import fingerprint_when_needed
+from kelpy.storage.trimming import Reader, Readers, trimmed
 from kelpy.structures.collection import apart_from, as_list, as_samples, count
+from kelpy.structures.examples import Structure
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -52,6 +54,9 @@ class Kernel(Parameterized, Generic[Codebook]):
     """
 
     __array_ufunc__ = None  # so that a NumPy number times a kernel reaches __rmul__
+
+    #: What it compares, for a kernel that reads its samples itself.
+    _structure: ClassVar[Structure | None] = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -404,6 +409,20 @@ class Kernel(Parameterized, Generic[Codebook]):
         for _, part in nested_parts(self.get_params(deep=False)):
             if isinstance(part, Kernel):
                 part._fit_latent(samples, again)
+
+    def _readers(self) -> Readers:
+        """What it reads of a sample, which is all that a model file keeps."""
+        parts = [part for _, part in nested_parts(self.get_params(deep=False)) if isinstance(part, Kernel)]
+        if parts:
+            return tuple(reader for part in parts for reader in part._readers())
+        return (Reader(getattr(self, "representation", None), self._structure),)
+
+    def _stored_samples(self, samples: Samples) -> Samples:
+        """The samples without what it never reads."""
+        kept = trimmed(samples, self._readers())
+        with job(None):
+            self._checked()._encode(kept, None)  # a file that would not load must not be written
+        return kept
 
 
 def _algebra() -> ModuleType:

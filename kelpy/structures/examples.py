@@ -90,6 +90,18 @@ def _keys_for(name: str, parts: Mapping[str, Any]) -> list[str]:
     return [key for key in parts if str(key).lower() == str(name).lower()]
 
 
+def keys_read(parts: Mapping[str, Any], representation: str | None, wanted: Structure) -> list[str]:
+    """The names among an example's representations that `select` would choose from."""
+    if representation is None:
+        return [name for name, part in parts.items() if wanted.recognizes(part)]
+    return _keys_for(representation, parts)
+
+
+def representations_of(sample: Any) -> Mapping[str, Any] | None:
+    """An example's representations, or None for a bare structure."""
+    return _parts(sample)
+
+
 def _is_missing(part: object) -> bool:
     """Whether this is what a frame has for an empty cell, or a row of nothing else."""
     if isinstance(part, dict):

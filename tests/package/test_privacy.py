@@ -8,6 +8,7 @@ from helpers import PACKAGE, source_files
 # docs/architecture.md explains each. Their underscores keep them from users, not from the rest of kelpy.
 HOOKS = {
     "_checked",
+    "_contents",
     "_encode",
     "_explain",
     "_explain_scaled",
@@ -15,10 +16,14 @@ HOOKS = {
     "_one_pair",
     "_identity",
     "_profile",
+    "_readers",
     "_restore_fit",
+    "_sklearn_output_config",
+    "_solver",
     "_space",
     "_stored_fit",
     "_stored_parameters",
+    "_stored_samples",
 }
 NAMED_TUPLE_METHODS = {"_asdict", "_fields", "_make", "_replace"}
 

@@ -20,6 +20,7 @@ from kelpy.kernels.algebra.combination import KERNELS, Combination, encode_each
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation, combined
 from kelpy.kernels.parameters import registered
+from kelpy.storage.trimming import Readers
 
 
 class _Weights(Domain):
@@ -69,11 +70,18 @@ class LinearKernelCombination(Kernel[list[Any]]):
             return [1.0] * len(self.kernels)
         return _Weights().checked("weights", self.weights)
 
+    def _used(self) -> list[int]:
+        weights = self._all_weights()
+        return [k for k, weight in enumerate(weights) if weight] or [0]
+
     def _encode(self, samples: Samples, codebook: list[Any] | None) -> SumEncoding:
         weights = self._all_weights()
-        used = [k for k, weight in enumerate(weights) if weight] or [0]
+        used = self._used()
         parts = encode_each([self.kernels[k] for k in used], samples, codebook)
         return SumEncoding(parts, [weights[k] for k in used])
+
+    def _readers(self) -> Readers:
+        return tuple(reader for k in self._used() for reader in self.kernels[k]._readers())
 
     def _explain(self, x: object, y: object) -> Explanation:
         return combined([kernel._explain(x, y) for kernel in self.kernels], self._all_weights())

@@ -19,7 +19,7 @@ from kelpy.kernels.features import SparseEncoding, counted
 from kelpy.kernels.graphs.numbering import Numbering
 from kelpy.kernels.graphs.stages import Stage, Stages, run_stages
 from kelpy.kernels.parameters import registered
-from kelpy.structures.flat.graphs import FlatGraphs
+from kelpy.structures.flat.graphs import GRAPH, FlatGraphs
 from kelpy.structures.flat.ranges import stack_rows
 
 # One thread numbers each part's features again, so the parts are as few as will keep many threads busy.
@@ -62,6 +62,8 @@ class ShortestPathKernel(DotProductKernel[Numbering]):
 
     representation: str | None = parameter(NAME, default=None, kw_only=False)
     lengths: str = parameter(Choice("match", "product"), default="match", in_kelp=False)
+
+    _structure = GRAPH
 
     def _encode(self, samples: Samples, codebook: Numbering | None) -> SparseEncoding[Numbering]:
         numbering = Numbering.after(codebook)

@@ -16,7 +16,7 @@ from kelpy.kernels.features import SharedRows, SparseEncoding, WholeRows
 from kelpy.kernels.graphs import relabelling
 from kelpy.kernels.graphs.numbering import Numbering
 from kelpy.kernels.parameters import registered
-from kelpy.structures.flat.graphs import FlatGraphs
+from kelpy.structures.flat.graphs import GRAPH, FlatGraphs
 
 # Graphs that meet only each other need no full numbering, so it is made when other graphs ask for it.
 LazyNumbering = Callable[[], Numbering]
@@ -58,6 +58,8 @@ class WeisfeilerLehmanKernel(DotProductKernel[LazyNumbering]):
     representation: str | None = parameter(NAME, default=None, kw_only=False)
     n_iter: int = parameter(Whole(0), default=5, key="iterations")
     edge_labels: bool = parameter(FLAG, default=False)
+
+    _structure = GRAPH
 
     def _encode(self, samples: Samples, codebook: LazyNumbering | None) -> SparseEncoding[LazyNumbering]:
         known = None if codebook is None else codebook()

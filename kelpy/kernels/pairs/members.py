@@ -17,6 +17,7 @@ from kelpy.engine.threads import Once
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import Kernel
 from kelpy.storage.content import freeze
+from kelpy.storage.trimming import Reader, Readers
 from kelpy.structures.examples import Structure, select
 from kelpy.structures.flat.ranges import items_of, owner_of, starts_of
 from kelpy.structures.pair import Pair
@@ -44,6 +45,9 @@ class MemberKernel(Kernel[MemberCodebook]):
     def _fit_latent(self, samples: Samples, again: bool) -> None:
         distinct, _ = distinct_members(self._groups(samples))
         super()._fit_latent(distinct, again)
+
+    def _readers(self) -> Readers:
+        return (Reader(self.representation, self._structure, self.base._readers()),)
 
 
 def _is_series(sample: Any) -> bool:

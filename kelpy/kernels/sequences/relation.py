@@ -20,6 +20,7 @@ from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import SequenceEncoding
 from kelpy.kernels.sequences.planning import Profile
 from kelpy.kernels.sequences.rule import TOO_LONG, Rule
+from kelpy.storage.trimming import Reader, Readers
 from kelpy.structures.examples import Structure, Text, select
 from kelpy.structures.flat.sequences import FlatSequences
 from kelpy.structures.relation import Relation, segments_of
@@ -73,6 +74,9 @@ class RelationKernel(Kernel[RelationCodebook]):
     lam: float = parameter(DECAY, default=0.75, key="lambda")
     max_length: int = parameter(Whole(1), default=4, key="maxSubseqLeng")
     adjacent: bool = parameter(FLAG, default=True)
+
+    def _readers(self) -> Readers:
+        return (Reader(self.representation, RELATION),)
 
     def _encode(self, samples: Samples, codebook: RelationCodebook | None) -> _Relations:
         segments = _Segments(select(samples, self.representation, RELATION), codebook)

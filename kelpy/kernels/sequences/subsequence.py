@@ -54,6 +54,8 @@ class SequenceKernel(Kernel[SequenceCodebook]):
     min_length: int = parameter(Whole(1), default=1, in_kelp=False)
     max_length: int = parameter(Whole(1), default=4, key="maxSubseqLeng")
 
+    _structure = SEQUENCE
+
     def _checked(self) -> Self:
         twin = super()._checked()
         _checks.whole("max_length", twin.max_length, twin.min_length)

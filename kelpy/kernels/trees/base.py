@@ -26,6 +26,8 @@ PAIR_COLUMNS = np.array([1, 0, 1], np.int64)
 class TreeKernel(Kernel[Codebook]):
     representation: str | None
 
+    _structure = TREE
+
     def _one_pair(self, x: object, y: object, with_norms: bool) -> Vector:
         """Both trees share one encoding."""
         try:

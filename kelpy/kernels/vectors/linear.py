@@ -15,7 +15,7 @@ from kelpy.kernels.features import DenseEncoding, SparseEncoding
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.vectors.mixed import SparseQueries
 from kelpy.structures.collection import count
-from kelpy.structures.flat.vectors import FlatVectors, Space
+from kelpy.structures.flat.vectors import VECTOR, FlatVectors, Space
 
 
 class LinearCodebook(NamedTuple):
@@ -48,6 +48,8 @@ class LinearKernel(DotProductKernel[LinearCodebook | None]):
     """
 
     representation: str | None = parameter(NAME, default=None, kw_only=False)
+
+    _structure = VECTOR
 
     def _encode(self, samples: Samples, codebook: LinearCodebook | None) -> Encoding[LinearCodebook | None]:
         vectors = FlatVectors.read(samples, self.representation, None if codebook is None else codebook.space)

@@ -18,7 +18,7 @@ from kelpy.engine.encoding import Encoding
 from kelpy.kernels.dot_product import DotProductKernel
 from kelpy.kernels.features import DenseEncoding, SparseEncoding, as_matrix
 from kelpy.kernels.parameters import registered
-from kelpy.structures.flat.vectors import REAL_KINDS, FlatVectors, csr_rows
+from kelpy.structures.flat.vectors import REAL_KINDS, VECTOR, FlatVectors, csr_rows
 
 BYTES_FOR_A_CONCEPT = 40  # in a sparse row, with SciPy's copies of it
 # Warn if so many features have under this share among the terms.
@@ -142,6 +142,7 @@ class SemanticKernel(DotProductKernel[SemanticCodebook]):
     proximity: ArrayLike | SparseMatrix = parameter(_Proximity())
     terms: Sequence[str] | None = parameter(OrNone(_Terms()), default=None)
 
+    _structure = VECTOR
     _why_no_spec = "it holds an in-memory matrix"
 
     def _encode(self, samples: Samples, codebook: SemanticCodebook | None) -> Encoding[SemanticCodebook]:
