@@ -70,6 +70,8 @@ def as_samples(collection: Any, name: str = "X") -> Samples:
         return _columnar_rows(collection.column_names, collection.columns)
     if hasattr(collection, "columns") and hasattr(collection, "to_dict"):
         return _frame_rows(collection)
+    if hasattr(collection, "__array__") and not isinstance(collection, Iterable | np.generic):
+        collection = np.asarray(collection)
     if (
         isinstance(collection, np.ndarray)
         and collection.ndim == 2
