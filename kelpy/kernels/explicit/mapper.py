@@ -15,6 +15,7 @@ from kelpy.engine.columns import Columns
 from kelpy.engine.threads import job
 from kelpy.kernels.base import KERNEL, Kernel, require_kernel
 from kelpy.kernels.explicit.feature_space import FeatureSpace
+from kelpy.kernels.output import framed
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.kernels.transformer import Transformer
 from kelpy.structures.collection import as_samples, count
@@ -91,6 +92,7 @@ class FeatureMapper(Transformer, Parameterized):
             self._fit = FittedMap(kernel, samples)
         return self
 
+    @framed
     def fit_transform(self, X: SampleCollection, y: object = None) -> csr_matrix | Matrix:
         """Do `fit`, and return the training samples' features.
 
@@ -114,6 +116,7 @@ class FeatureMapper(Transformer, Parameterized):
         self.fit(X)
         return self._fitted().space.training.matrix.copy()
 
+    @framed
     def transform(self, X: SampleCollection) -> csr_matrix | Matrix:
         """Compute any samples' features, in the training samples' columns.
 

@@ -12,6 +12,7 @@ from kelpy.kernels.features import as_matrix
 from kelpy.kernels.graphs import relabelling
 from kelpy.kernels.graphs.numbering import Numbering
 from kelpy.kernels.graphs.weisfeiler_lehman import WeisfeilerLehmanKernel
+from kelpy.kernels.output import framed
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.kernels.transformer import Transformer
 from kelpy.structures.collection import as_samples
@@ -75,6 +76,7 @@ class WLSubtreeMapper(Transformer, Parameterized):
         self.fit_transform(X)
         return self
 
+    @framed
     def fit_transform(self, X: SampleCollection, y: object = None) -> csr_matrix:
         """Do `fit` and `transform` in one pass.
 
@@ -105,6 +107,7 @@ class WLSubtreeMapper(Transformer, Parameterized):
         self._fit = kernel, numbering
         return as_matrix(rows, len(numbering.features), len(numbering.features)).sorted_indices()
 
+    @framed
     def transform(self, X: SampleCollection) -> csr_matrix:
         """Count each graph's labels, leaving out the ones that `fit` never saw.
 

@@ -18,6 +18,7 @@ from kelpy.kernels.features import DenseEncoding
 from kelpy.kernels.latent.cholesky import PartialCholesky
 from kelpy.kernels.latent.exact import cheap_exact_basis, exact_basis
 from kelpy.kernels.latent.projection import Basis, Projection
+from kelpy.kernels.output import framed
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.transformer import Transformer
 from kelpy.structures.collection import as_samples, count, take
@@ -156,6 +157,7 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
             factor.grow_by_pivoting(rng)
         return factor.basis(k, rng)
 
+    @framed
     def fit_transform(self, X: SampleCollection, y: object = None) -> Matrix:
         """Do `fit`, and then `transform` on the same samples.
 
@@ -179,6 +181,7 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
         samples = as_samples(X)
         return self.fit(samples).transform(samples)
 
+    @framed
     def transform(self, X: SampleCollection, *, n_jobs: int | None = None) -> Matrix:
         """Compute the samples' images, whose dot products are the kernel.
 
