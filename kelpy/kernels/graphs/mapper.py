@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from kelpy._core.support.vocabulary import Vocabulary
+from kelpy._errors import InvalidValueError
 from kelpy._parameters import FLAG, NAME, Whole, parameter
 from kelpy._types import SampleCollection
 from kelpy.engine.threads import job
@@ -137,6 +138,24 @@ class WLSubtreeMapper(Transformer, Parameterized):
     def _n_features_out(self) -> int:
         _, numbering = self._fitted()
         return len(numbering.features)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.sparse = False
+        return tags
+
+    def _stored_fit(self) -> tuple[Any, ...] | None:
+        if self._fit is None:
+            return None
+        kernel, numbering = self._fit
+        return kernel, numbering.labels.added, *numbering.features.tuples()
+
+    def _restore_fit(self, stored: Any) -> None:
+        kernel, *parts = stored
+        if not isinstance(kernel, WeisfeilerLehmanKernel):
+            raise InvalidValueError("a mapper's fit must start with its kernel")
+        self._fit = kernel, Numbering.restored(*parts)
 
 
 def _read(kernel: WeisfeilerLehmanKernel, X: SampleCollection, labels: Vocabulary) -> FlatGraphs:
