@@ -41,6 +41,7 @@ from kelpy.kernels.vectors.linear import LinearKernel
 from kelpy.kernels.vectors.proximity import vector_proximity, wordnet_proximity
 from kelpy.kernels.vectors.semantic import SemanticKernel
 from kelpy.storage import pickles as _pickles
+from kelpy.storage.model_file import load, save
 from kelpy.storage.spec_reading import load_kernel
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.dependencies import from_spacy
@@ -94,9 +95,11 @@ __all__ = [
     "WeisfeilerLehmanKernel",
     "WordVectors",
     "from_spacy",
+    "load",
     "load_kernel",
     "preference_pairs",
     "read",
+    "save",
     "vector_proximity",
     "wordnet_proximity",
     "words_of",

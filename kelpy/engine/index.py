@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from kelpy import _checks
 from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
-from kelpy._types import Indices, Matrix, PathLike, SampleCollection
+from kelpy._types import Indices, Matrix, PathLike, SampleCollection, Samples
 from kelpy.engine.columns import Columns
 from kelpy.engine.encoding import Encoder
 from kelpy.engine.gram import fill_array, require_finite, result_array, stream
@@ -57,6 +57,17 @@ class Index:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+    def _contents(self) -> tuple[Any, Samples]:
+        """Its own kernel and samples, which must be left unchanged."""
+        return self._columns.kernel, self._columns.samples
+
+    def _stored_parameters(self) -> dict[str, Any]:
+        kernel, samples = self._contents()
+        return {"kernel": kernel, "Y": kernel._stored_samples(samples)}
+
+    def _stored_fit(self) -> None:
+        return None
 
     def gram(
         self,

@@ -26,6 +26,7 @@ from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
 from kelpy.storage.fingerprint import fingerprint_when_needed
+from kelpy.storage.registry import entry_of
 from kelpy.storage.trimming import Reader, Readers, trimmed
 from kelpy.structures.collection import apart_from, as_list, as_samples, count
 from kelpy.structures.examples import Structure
@@ -412,6 +413,8 @@ class Kernel(Parameterized, Generic[Codebook]):
 
     def _readers(self) -> Readers:
         """What it reads of a sample, which is all that a model file keeps."""
+        if entry_of(type(self)) is None:  # a user's code may read anything
+            return (Reader(None, None),)
         parts = [part for _, part in nested_parts(self.get_params(deep=False)) if isinstance(part, Kernel)]
         if parts:
             return tuple(reader for part in parts for reader in part._readers())

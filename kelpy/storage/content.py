@@ -13,6 +13,7 @@ import numpy as np
 
 from kelpy._core.trees.forest import Forest
 from kelpy._errors import InvalidValueError
+from kelpy.structures.collection import NamedColumns, as_numbers
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Text
 from kelpy.structures.graph import Graph, as_graph, is_graph
@@ -25,15 +26,16 @@ Frozen = Hashable  # None, a str, bytes, or a tuple that starts with a tag
 _PLAIN_TYPES = {bool, int, np.float64, tuple, list, dict, np.ndarray, Text, Tree, Graph, Relation, Pair}
 
 
-def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -> Frozen:
+def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True, exact: bool = False) -> Frozen:
     """`unknown` freezes the values of any other type.
 
     `convert` takes subclasses as their bases, and other libraries' trees and graphs as kelpy's. That loses
-    what only a user's kernel sees.
+    what only a user's kernel sees. `exact` keeps what fingerprints have always left out, and a model file
+    needs: the names of columns, and the types of numbers.
     """
 
     def each(items: Iterable[Any]) -> list[Frozen]:
-        return [item if type(item) is str else freeze(item, unknown, convert) for item in items]
+        return [item if type(item) is str else freeze(item, unknown, convert, exact) for item in items]
 
     if value is None or type(value) in (str, bytes):
         return value
@@ -50,6 +52,8 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -
         return "bool", str(value)
     if isinstance(value, Integral):
         return "int", str(value)
+    if exact and (frozen := _freeze_exactly(value, unknown)) is not None:
+        return frozen
     if isinstance(value, Real):
         return "float", repr(float(value))
     if isinstance(value, Mapping):
@@ -80,6 +84,23 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True) -
     return unknown(value)
 
 
+def _freeze_exactly(value: Any, unknown: Callable[[Any], Frozen]) -> Frozen | None:
+    """None for a value that the usual form keeps whole."""
+    if isinstance(value, Real) and not isinstance(value, float):  # as a token, it goes by its own text
+        return (
+            ("number", freeze(np.asarray(value), unknown))
+            if isinstance(value, np.generic)
+            else unknown(value)
+        )
+    if isinstance(value, np.generic | Dataset) or not hasattr(value, "__array__"):
+        return None
+    array = as_numbers(value)
+    names = getattr(array, "names", None)
+    if names is not None and array.dtype.kind in "biuf" and array.shape[-1:] == (len(names),):
+        return "columns", freeze(np.asarray(array), unknown, exact=True), *names
+    return None if isinstance(value, np.ndarray) else freeze(np.asarray(array), unknown, exact=True)
+
+
 def thaw(frozen: Any, unknown: Callable[[Any], Any]) -> Any:
     """Undo `freeze`. The tuples may come from a file, so each structure is checked as it is made."""
     if not isinstance(frozen, tuple):
@@ -87,7 +108,7 @@ def thaw(frozen: Any, unknown: Callable[[Any], Any]) -> Any:
     tag, *parts = frozen
     if tag not in _MAKERS:
         return unknown(frozen)
-    return _MAKERS[tag](*[thaw(part, unknown) for part in parts])
+    return _MAKERS[tag](*[part if type(part) is str else thaw(part, unknown) for part in parts])
 
 
 def _little_endian(arities: bytes) -> bytes:
@@ -112,6 +133,14 @@ def _make_array(dtype: str, data: bytes, *shape: str) -> Any:
     )
 
 
+def _make_columns(values: Any, *names: str) -> Any:
+    if values.shape[-1] != len(names) or not all(isinstance(name, str) for name in names):
+        raise InvalidValueError("each column must have a name")
+    named = values.view(NamedColumns)
+    named.names = names
+    return named
+
+
 def _make_sparse(data: Any, indices: Any, starts: Any, shape: tuple[int, int]) -> Any:
     from scipy import sparse
 
@@ -126,7 +155,7 @@ def _make_graph(edges: Any, labels: Any, edge_labels: Any, weights: Any, directe
 
 _MAKERS: dict[str, Callable[..., Any]] = {
     "text": Text,
-    "bool": lambda text: text == "True",
+    "bool": {"True": True, "False": False}.__getitem__,
     "int": int,
     "float": float,
     "mapping": lambda *parts: dict(zip(parts[::2], parts[1::2], strict=True)),
@@ -134,6 +163,8 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "list": lambda *parts: list(parts),
     "tree": _make_tree,
     "array": _make_array,
+    "number": lambda array: array.reshape(())[()],
+    "columns": _make_columns,
     "sparse": _make_sparse,
     "pair": Pair,
     "relation": Relation,

@@ -4,14 +4,21 @@ Model files, fingerprints and specs hold these names, and never a module's or a 
 move or be renamed, but its entry here never changes. An entry is for one class: a subclass has none.
 """
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import importlib
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
+from kelpy._errors import InvalidValueError
 from kelpy._parameters import Parameter
 
 # The key of a spec that names its class, for kernels and for node similarities.
 KERNEL_TYPE_KEY = "kernelType"
 SIMILARITY_TYPE_KEY = "type"
+
+# The classes that `import kelpy` leaves out, and the module whose import registers each.
+_IN_EXTRAS = dict.fromkeys(["GramTransformer", "KernelClassifier", "KernelRegressor"], "kelpy.sklearn")
+
+Class = TypeVar("Class", bound=type)
 
 
 class Entry(NamedTuple):
@@ -33,11 +40,25 @@ def register(entry: Entry) -> None:
     _BY_NAME[entry.name] = entry
 
 
+def stored_as(name: str) -> Callable[[Class], Class]:
+    """Register a class that has a constructor of its own, and no spec."""
+
+    def register_class(cls: Class) -> Class:
+        register(Entry(cls, name, {}, None, KERNEL_TYPE_KEY))
+        return cls
+
+    return register_class
+
+
 def entry_of(cls: type) -> Entry | None:
     return _BY_CLASS.get(cls)
 
 
 def entry_named(name: str) -> Entry:
+    if name in _IN_EXTRAS:
+        importlib.import_module(_IN_EXTRAS[name])
+    if name not in _BY_NAME:
+        raise InvalidValueError(f"no class has the name {name!r}, though one of a newer kelpy may")
     return _BY_NAME[name]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
+from kelpy._errors import InvalidValueError
 from kelpy._types import Samples
 from kelpy.structures.examples import Structure, is_named_vector, keys_read, representations_of
 from kelpy.structures.graph import as_graph, is_graph
@@ -65,7 +66,10 @@ class _Trimmer:
         readers_of: dict[Any, Readers] = {}
         for reader in readers:
             assert reader.structure is not None
-            for key in keys_read(parts, reader.representation, reader.structure):
+            keys = keys_read(parts, reader.representation, reader.structure)
+            if not keys:
+                raise InvalidValueError(f"a sample lacks the {reader.structure.name} that the kernel reads")
+            for key in keys:
                 readers_of[key] = (*readers_of.get(key, ()), reader)
         return {key: self._structure(parts[key], own) for key, own in readers_of.items()}
 

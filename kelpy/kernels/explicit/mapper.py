@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kelpy._errors import InvalidValueError
+from kelpy._errors import InputError, InvalidValueError
 from kelpy._parameters import Domain, parameter
 from kelpy._types import Matrix, SampleCollection, Samples
 from kelpy.engine.columns import Columns
@@ -18,6 +19,8 @@ from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.output import framed
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.kernels.transformer import Transformer
+from kelpy.storage import model_file
+from kelpy.storage.trimming import trimmed
 from kelpy.structures.collection import as_samples, count
 
 if TYPE_CHECKING:
@@ -89,7 +92,7 @@ class FeatureMapper(Transformer, Parameterized):
         kernel = copy.deepcopy(require_kernel("kernel", self.kernel))
         with job(self.n_jobs):
             kernel._fit_latent(samples, again=False)
-            self._fit = FittedMap(kernel, samples)
+            self._fit = FittedMap(kernel, _with_members_as_stored(kernel, samples))
         return self
 
     @framed
@@ -165,6 +168,39 @@ class FeatureMapper(Transformer, Parameterized):
         """
         features = self._fitted().space.training
         return np.array([features.name(column) for column in range(features.matrix.shape[1])], object)
+
+    def _n_features_out(self) -> int:
+        return self._fitted().space.training.matrix.shape[1]
+
+    def _fitted_samples(self) -> Samples:
+        return self._fitted().columns.samples
+
+    def _stored_fit(self) -> tuple[Any, ...] | None:
+        if self._fit is None:
+            return None
+        kernel = self._fit.columns.kernel
+        samples = kernel._stored_samples(self._fit.columns.samples)
+        probe = self._fit.probe()
+        if _has_members(kernel):  # loading may merge other members than the fit did: fail now, if so
+            restore_map(PICKLE_VERSION, kernel, model_file.as_loaded(samples), probe)
+        return kernel, samples, probe
+
+    def _restore_fit(self, stored: Any) -> None:
+        kernel, samples, (n_columns, checksum) = stored
+        self._fit = restore_map(PICKLE_VERSION, kernel, as_samples(samples), (n_columns, checksum))
+
+
+def _has_members(kernel: Kernel[Any]) -> bool:
+    return any(reader.members for reader in kernel._readers())
+
+
+def _with_members_as_stored(kernel: Kernel[Any], samples: Samples) -> Samples:
+    """The columns depend on which members are equal, so what a model file leaves out must not count."""
+    checked = kernel._checked()
+    with contextlib.suppress(InputError):  # encoding names the sample at fault
+        if _has_members(checked):
+            return trimmed(samples, checked._readers())
+    return samples
 
 
 class FittedMap:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kelpy._errors import OVERFLOW_REMEDY, InvalidValueError, SampleOverflow
+from kelpy._errors import OVERFLOW_REMEDY, FormatError, InvalidValueError, SampleOverflow
 from kelpy._parameters import Choice, Domain, OrNone, Whole, parameter
 from kelpy._types import Indices, Matrix, PathLike, SampleCollection, Samples, Vector
 from kelpy.engine.encoding import Encoding
@@ -21,6 +21,8 @@ from kelpy.kernels.latent.projection import Basis, Projection
 from kelpy.kernels.output import framed
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.transformer import Transformer
+from kelpy.storage import model_file
+from kelpy.storage.trimming import Readers
 from kelpy.structures.collection import as_samples, count, take
 
 LARGEST_EXACT = 6000  # samples, for method="auto" without features
@@ -225,6 +227,8 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
     def save(self, path: PathLike) -> None:
         """Write the fitted model to one file, with its base kernel and its landmarks, and without pickle.
 
+        It is the same as `kelpy.save`.
+
         Parameters
         ----------
         path : str or path
@@ -241,8 +245,6 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
         >>> latent = kelpy.LatentSemanticKernel(kelpy.SubTreeKernel(), n_components=1).fit(["(a b)"])
         >>> latent.save("model.kelpy")
         """
-        from kelpy.storage import model_file  # zipfile would slow down `import kelpy`
-
         self._fitted()
         model_file.save(self, path)
 
@@ -272,9 +274,11 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
         >>> kelpy.LatentSemanticKernel.load("model.kelpy")
         LatentSemanticKernel(SubTreeKernel(), n_components=1)
         """
-        from kelpy.storage import model_file
-
-        return model_file.load(path)
+        model = model_file.load(path)
+        if not isinstance(model, LatentSemanticKernel) or model._fit is None:
+            cause = f"its {type(model).__name__} holds no fit of a latent kernel: use kelpy.load"
+            raise FormatError(path, None, cause)
+        return model
 
     def _checked(self) -> Self:
         return self  # it computes from its fit, and only `fit` reads the parameters
@@ -290,11 +294,20 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
 
+    def _fitted_samples(self) -> Samples:
+        return self._fitted().columns.samples
+
+    def _readers(self) -> Readers:
+        return self._fitted().columns.kernel._readers()
+
     def _stored_fit(self) -> tuple[Any, ...] | None:
-        return None if self._fit is None else self._fit.parts()
+        if self._fit is None:
+            return None
+        base, landmarks, *rest = self._fit.parts()
+        return base, base._stored_samples(landmarks), *rest
 
     def _restore_fit(self, stored: Any) -> None:
         self._fit = Projection.from_parts(*stored)
 
     def _identity(self) -> dict[str, Any]:
-        return {"fit": self._stored_fit()}
+        return {"fit": None if self._fit is None else self._fit.parts()}
