@@ -7,8 +7,9 @@ _import_extra("sklearn", "sklearn")
 
 from kelpy.sklearn.classifier import KernelClassifier  # noqa: E402
 from kelpy.sklearn.process import GaussianProcessKernel  # noqa: E402
+from kelpy.sklearn.regressor import KernelRegressor  # noqa: E402
 from kelpy.sklearn.transformer import GramTransformer  # noqa: E402
 
-__all__ = ["GaussianProcessKernel", "GramTransformer", "KernelClassifier"]
+__all__ = ["GaussianProcessKernel", "GramTransformer", "KernelClassifier", "KernelRegressor"]
 
 _pickles.use_public_names(__name__)

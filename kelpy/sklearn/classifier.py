@@ -1,30 +1,31 @@
 """A classifier that keeps only its support vectors."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.svm import SVC
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.base import ClassifierMixin
 
 from kelpy import _checks
-from kelpy._errors import InvalidValueError
-from kelpy._types import Matrix, SampleCollection, Vector
-from kelpy.engine.threads import job, parallel_map
+from kelpy._types import Matrix, SampleCollection
 from kelpy.kernels.base import Kernel
-from kelpy.sklearn.fitting import fitted_copy
-from kelpy.structures.collection import as_samples, count, take
+from kelpy.sklearn.fitting import stored_part
+from kelpy.sklearn.machine import Machine
+from kelpy.sklearn.solvers import OneAgainstRest, classify_features, classify_gram
+from kelpy.sklearn.stored_labels import restored_labels, stored_labels
+from kelpy.sklearn.targets import Classes, Lesson, checked_labels
+from kelpy.storage.registry import stored_as
+from kelpy.structures.collection import as_samples, count
 
 
-class KernelClassifier(ClassifierMixin, BaseEstimator):
+@stored_as("KernelClassifier")
+class KernelClassifier(ClassifierMixin, Machine):
     """One SVM for each class against the rest, all on one Gram matrix.
 
     ``score(x, class) = Σ dual_coef_[class, i] K(x, support vector i) + intercept_[class]``
 
     Each SVM weights its positive class by negatives / positives. Unlike ``SVC``, this keeps only the support
-    vectors, and keeps them prepared, so it is the one to serve predictions with.
+    vectors, and keeps them prepared, so it is the one to serve predictions with. For probabilities, put it in
+    scikit-learn's ``CalibratedClassifierCV``.
 
     Parameters
     ----------
@@ -32,13 +33,18 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         The kernel. A copy of any latent kernel inside it is fitted on the training samples.
     C : float above 0, default 1
         The cost of an error. A higher one fits the training samples more closely.
+    solver : {"kernel", "linear"}, default "kernel"
+        "kernel" trains ``SVC`` on the Gram matrix. "linear" trains ``LinearSVC`` on `kelpy.FeatureMapper`'s
+        features, and so needs no matrix. It solves a slightly different problem, and keeps every sample.
     n_jobs : int, optional
         As in `kelpy.Kernel.gram`.
 
     Attributes
     ----------
     classes_ : ndarray
-        The labels, sorted.
+        The labels, sorted; or for a matrix as y, the numbers of its columns.
+    multilabel_ : bool
+        Whether y was a matrix.
     support_ : ndarray
         The support vectors' positions in X.
     dual_coef_ : ndarray of shape (n_classes, n_support_vectors)
@@ -48,7 +54,10 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     kernel_ : Kernel
         The fitted copy of the kernel.
     index_ : Index
-        The support vectors.
+        The support vectors, which `support_vectors_` lists.
+    mapper_, coef_
+        With the solver "linear", these take the place of `support_`, `dual_coef_` and `index_`: the fitted
+        `kelpy.FeatureMapper`, and each score's weights for its features.
 
     Examples
     --------
@@ -58,20 +67,27 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
     array([1])
     """
 
-    def __init__(self, kernel: Kernel[Any], C: float = 1, *, n_jobs: int | None = None) -> None:
+    multilabel_ = False  # which the pickles of release 1 lack
+
+    def __init__(
+        self, kernel: Kernel[Any], C: float = 1, *, solver: str = "kernel", n_jobs: int | None = None
+    ) -> None:
         self.kernel = kernel
         self.C = C
+        self.solver = solver
         self.n_jobs = n_jobs
 
-    def fit(self, X: SampleCollection, y: ArrayLike) -> Self:
+    def fit(self, X: SampleCollection, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train the SVMs.
 
         Parameters
         ----------
         X : collection of samples
             The training samples.
-        y : array of shape (len(X),)
-            Their labels, of two classes or more.
+        y : array of shape (len(X),) or (len(X), n_labels)
+            Their labels, of two classes or more. Where a sample may have several, it is a matrix of 0 and 1.
+        sample_weight : array of shape (len(X),), optional
+            What each sample's `C` is multiplied by. A sample with the weight 0 is left out.
 
         Returns
         -------
@@ -84,30 +100,16 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         array([1, 2])
         """
         samples = as_samples(X)
-        labels = column_or_1d(y)
         cost = _checks.positive("C", self.C)
-        check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
-        if count(samples) != len(labels):
-            raise InvalidValueError(f"there are {count(samples)} samples, but {len(labels)} labels")
-        if len(classes) < 2:
-            raise InvalidValueError(
-                f"a classifier needs two classes or more, but the labels are {classes.tolist()}"
-            )
-        with job(self.n_jobs):
-            kernel = fitted_copy(self.kernel, samples)
-            gram = kernel.gram(samples)
-            svms = parallel_map(
-                lambda code: _one_against_rest(gram, codes == code, cost), range(len(classes))
-            )
-            weights = np.array([svm.weights for svm in svms])
-            support = np.flatnonzero(weights.any(axis=0))
-            self.index_ = kernel.index(take(samples, support))
-        self.kernel_ = kernel
-        self.classes_ = classes
-        self.support_ = support
-        self.dual_coef_ = weights[:, support]
-        self.intercept_ = np.array([svm.intercept for svm in svms])
+        lesson = Lesson.of(count(samples), checked_labels(y), sample_weight)
+        classes = Classes.of(lesson.y)
+        self._train(
+            samples,
+            lesson,
+            on_gram=lambda gram: classify_gram(gram, classes, lesson, cost),
+            on_features=lambda features: classify_features(features, classes, lesson, cost),
+        )
+        self.classes_, self.multilabel_ = classes
         return self
 
     def decision_function(self, X: SampleCollection) -> Matrix:
@@ -121,7 +123,8 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (len(X), n_classes)
-            For two classes, it has one number for each sample: the second's score less the first's.
+            For two classes that exclude each other, it has one number for each sample: the second's score
+            less the first's.
 
         Examples
         --------
@@ -130,9 +133,8 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         >>> model.decision_function([[-3], [0.5]])
         array([-6.,  1.])
         """
-        check_is_fitted(self)
-        scores = self.index_.dot(X, self.dual_coef_.T, n_jobs=self.n_jobs) + self.intercept_
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        scores = self._scores(X)
+        return self._classes().decisions(scores)
 
     def predict(self, X: SampleCollection) -> NDArray[Any]:
         """Find the class with the highest score, for each sample.
@@ -145,6 +147,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (len(X),)
+            If y was a matrix, so is this. It has a 1 for each label whose score is above 0.
 
         Examples
         --------
@@ -153,19 +156,27 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         >>> print(model.predict([[-3], [0.5]]))
         ['low' 'high']
         """
-        scores = self.decision_function(X)
-        codes = np.where(scores > 0, 1, 0) if scores.ndim == 1 else scores.argmax(axis=1)
-        return self.classes_[codes]
+        decisions = self.decision_function(X)
+        return self._classes().predictions(decisions)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
-class _Svm(NamedTuple):
-    weights: Vector  # of every training sample
-    intercept: float
+    def _classes(self) -> Classes:
+        return Classes(self.classes_, self.multilabel_)
 
+    def _solver(self) -> OneAgainstRest | None:
+        """An unfitted estimator with the same results from Gram matrices; None for the linear solver."""
+        return OneAgainstRest(self.C, n_jobs=self.n_jobs) if self.solver == "kernel" else None
 
-def _one_against_rest(gram: Matrix, is_positive: NDArray[np.bool_], cost: float) -> _Svm:
-    balance = np.count_nonzero(~is_positive) / np.count_nonzero(is_positive)
-    model = SVC(kernel="precomputed", C=cost, class_weight={1: balance}).fit(gram, is_positive.astype(int))
-    weights = np.zeros(len(gram))
-    weights[model.support_] = model.dual_coef_[0]
-    return _Svm(weights, model.intercept_[0])
+    def _stored_fit(self) -> dict[str, Any] | None:
+        if (scores := super()._stored_fit()) is None:
+            return None
+        return scores | {"classes": stored_labels(self.classes_), "multilabel": self.multilabel_}
+
+    def _restore_fit(self, stored: Any) -> None:
+        self.classes_ = restored_labels(*stored["classes"])
+        self.multilabel_ = stored_part(stored, "multilabel", bool)
+        self._restore_scores(stored, len(self.classes_))

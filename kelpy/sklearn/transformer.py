@@ -2,17 +2,22 @@
 
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, TransformerMixin
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kelpy._types import Matrix, SampleCollection
+from kelpy.engine.index import Index
 from kelpy.engine.threads import job
 from kelpy.kernels.base import Kernel
-from kelpy.sklearn.fitting import fitted_copy
+from kelpy.sklearn.fitting import Estimator, fitted_copy, kernel_of, stored_part
+from kelpy.storage.registry import stored_as
 from kelpy.structures.collection import as_samples
 
 
-class GramTransformer(TransformerMixin, BaseEstimator):
+@stored_as("GramTransformer")
+class GramTransformer(TransformerMixin, Estimator):
     """Maps samples to their kernel values with the training samples, for a "precomputed" estimator.
 
     Parameters
@@ -66,8 +71,9 @@ class GramTransformer(TransformerMixin, BaseEstimator):
         """
         samples = as_samples(X)
         with job(self.n_jobs):
-            self.kernel_ = fitted_copy(self.kernel, samples)
-            self.index_ = self.kernel_.index(samples)
+            kernel = fitted_copy(self.kernel, samples)
+            self.index_ = kernel.index(samples)
+        self.kernel_ = kernel
         return self
 
     def fit_transform(self, X: SampleCollection, y: object = None) -> Matrix:
@@ -114,3 +120,31 @@ class GramTransformer(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         return self.index_.gram(X, n_jobs=self.n_jobs)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """Name each column after its training sample's position.
+
+        Parameters
+        ----------
+        input_features : object
+            It is ignored, and is there for scikit-learn.
+
+        Returns
+        -------
+        ndarray of str
+
+        Examples
+        --------
+        >>> import kelpy.sklearn
+        >>> kelpy.sklearn.GramTransformer(kelpy.LinearKernel()).fit([[1], [2]]).get_feature_names_out()
+        array(['gramtransformer0', 'gramtransformer1'], dtype=object)
+        """
+        check_is_fitted(self)
+        return np.array([f"gramtransformer{k}" for k in range(len(self.index_))], object)
+
+    def _stored_fit(self) -> dict[str, Any] | None:
+        return {"index": self.index_} if hasattr(self, "index_") else None
+
+    def _restore_fit(self, stored: Any) -> None:
+        self.index_ = stored_part(stored, "index", Index)
+        self.kernel_ = kernel_of(self.index_)

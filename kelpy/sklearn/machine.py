@@ -1,0 +1,125 @@
+"""What the classifier and the regressor share: their fitted state, and how it is made, used and stored."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from kelpy import _checks
+from kelpy._errors import InvalidValueError
+from kelpy._memory import require_memory
+from kelpy._types import Matrix, SampleCollection, Samples
+from kelpy.engine.index import Index
+from kelpy.engine.threads import job
+from kelpy.kernels.explicit.mapper import FeatureMapper
+from kelpy.sklearn.fitting import Estimator, fitted_copy, kernel_of, stored_part
+from kelpy.sklearn.solvers import Solution
+from kelpy.sklearn.targets import Lesson
+from kelpy.structures.collection import count, take
+
+SOLVERS = ("kernel", "linear")
+NO_MATRIX = (
+    "pass solver='linear', which needs no matrix. If the kernel has no explicit features, "
+    "put it in a LatentSemanticKernel too"
+)
+
+
+Solve: TypeAlias = Callable[[Any], Solution]  # from a Gram matrix, or from features
+
+
+class Machine(Estimator):
+    """Its scores are linear, in the kernel's values or in its features.
+
+    With the solver "kernel", they are ``index_.gram(X) @ dual_coef_.T + intercept_``. With "linear", they are
+    ``mapper_.transform(X) @ coef_.T + intercept_``. A fit has the attributes of only one of the two.
+    """
+
+    solver = "kernel"  # which the pickles of release 1 lack
+
+    def _train(self, samples: Samples, lesson: Lesson, on_gram: Solve, on_features: Solve) -> None:
+        is_linear = _checks.choice("solver", self.solver, SOLVERS) == "linear"
+        n = len(lesson.positions)
+        if n < count(samples):
+            samples = take(samples, lesson.positions)
+        if not is_linear:
+            require_memory(8 * n * n, f"the Gram matrix of {n:,} samples", NO_MATRIX)
+        with job(self.n_jobs):
+            kernel = fitted_copy(self.kernel, samples)
+            if is_linear:
+                mapper = FeatureMapper(kernel).set_output(transform="default")
+                weights, intercepts = on_features(mapper.fit_transform(samples))
+                self._set_fit(kernel_=kernel, mapper_=mapper, coef_=weights, intercept_=intercepts)
+                return
+            weights, intercepts = on_gram(kernel.gram(samples))
+            support = np.flatnonzero(weights.any(axis=0))
+            self._set_fit(
+                kernel_=kernel,
+                index_=kernel.index(take(samples, support)),
+                support_=lesson.positions[support],
+                dual_coef_=weights[:, support],
+                intercept_=intercepts,
+            )
+
+    def _set_fit(self, **attributes: Any) -> None:
+        """Replace the whole fit, since the last one may have been the other solver's."""
+        for name in "index_", "support_", "dual_coef_", "mapper_", "coef_":
+            if hasattr(self, name):
+                delattr(self, name)
+        for name, value in attributes.items():
+            setattr(self, name, value)
+
+    def _is_linear(self) -> bool:
+        """Of the fit, whatever `solver` has been set to since."""
+        return hasattr(self, "mapper_")
+
+    def _scores(self, X: SampleCollection) -> Matrix:
+        check_is_fitted(self)
+        with job(self.n_jobs):
+            if self._is_linear():
+                return self.mapper_.transform(X) @ self.coef_.T + self.intercept_
+            return self.index_.dot(X, self.dual_coef_.T) + self.intercept_
+
+    @property
+    def support_vectors_(self) -> Samples:
+        """The samples that the columns of `dual_coef_` weight: a list, or the rows of a matrix."""
+        _, samples = self.index_._contents()
+        return samples.copy()
+
+    def _fitted_samples(self) -> Samples:
+        return self.mapper_._fitted_samples() if self._is_linear() else super()._fitted_samples()
+
+    def _stored_fit(self) -> dict[str, Any] | None:
+        if not hasattr(self, "intercept_"):
+            return None
+        if self._is_linear():
+            return {"mapper": self.mapper_, "weights": self.coef_, "intercepts": self.intercept_}
+        return {
+            "index": self.index_,
+            "support": self.support_,
+            "weights": self.dual_coef_,
+            "intercepts": self.intercept_,
+        }
+
+    def _restore_scores(self, stored: dict[str, Any], n_scores: int) -> None:
+        intercepts = _stored_numbers(stored, "intercepts", "f", (n_scores,))
+        if "mapper" in stored:
+            mapper = stored_part(stored, "mapper", FeatureMapper)
+            weights = _stored_numbers(stored, "weights", "f", (n_scores, mapper._n_features_out()))
+            self._set_fit(kernel_=mapper.kernel, mapper_=mapper, coef_=weights, intercept_=intercepts)
+            return
+        index = stored_part(stored, "index", Index)
+        self._set_fit(
+            kernel_=kernel_of(index),
+            index_=index,
+            support_=_stored_numbers(stored, "support", "i", (len(index),)),
+            dual_coef_=_stored_numbers(stored, "weights", "f", (n_scores, len(index))),
+            intercept_=intercepts,
+        )
+
+
+def _stored_numbers(stored: dict[str, Any], key: str, kind: str, shape: tuple[int, ...]) -> Any:
+    array = stored_part(stored, key, np.ndarray)
+    if array.dtype.kind != kind or array.shape != shape or not np.isfinite(array).all():
+        raise InvalidValueError(f"the {key} must be finite numbers, in the shape {shape}")
+    return array

@@ -1,0 +1,127 @@
+"""Runs scikit-learn's SVMs, on a Gram matrix or on explicit features."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
+from sklearn.utils.validation import check_is_fitted
+
+from kelpy import _checks
+from kelpy._types import Matrix, Vector
+from kelpy.engine.threads import job, parallel_map
+from kelpy.sklearn.targets import Classes, Lesson, checked_labels, checked_targets
+
+MOST_LINEAR_ITERATIONS = 10_000
+
+
+class Solution(NamedTuple):
+    """A row of weights and an intercept for each score. A weight is a training sample's, or a feature's."""
+
+    weights: Matrix
+    intercepts: Vector
+
+
+def _stacked(solutions: list[Solution]) -> Solution:
+    weights, intercepts = zip(*solutions, strict=True)
+    return Solution(np.concatenate(weights), np.concatenate(intercepts))
+
+
+def _solution_of(svm: Any, width: int) -> Solution:
+    if isinstance(svm, LinearSVC | LinearSVR):
+        return Solution(svm.coef_.reshape(1, width), svm.intercept_)
+    weights = np.zeros((1, width))
+    weights[:, svm.support_] = svm.dual_coef_
+    return Solution(weights, svm.intercept_)
+
+
+def _one_against_rest(svm: Any, matrix: Any, is_positive: NDArray[np.bool_], weights: Vector) -> Solution:
+    width = matrix.shape[1]
+    n_positives = np.count_nonzero(is_positive)
+    n_negatives = len(is_positive) - n_positives
+    if not (n_positives and n_negatives):  # one of several labels, which every sample has or lacks
+        return Solution(np.zeros((1, width)), np.array([1.0 if n_positives else -1.0]))
+    svm.set_params(class_weight={1: n_negatives / n_positives})
+    return _solution_of(svm.fit(matrix, is_positive.astype(int), sample_weight=weights), width)
+
+
+def classify_gram(gram: Matrix, classes: Classes, lesson: Lesson, cost: float) -> Solution:
+    def solve(is_positive: NDArray[np.bool_]) -> Solution:
+        return _one_against_rest(SVC(kernel="precomputed", C=cost), gram, is_positive, lesson.weights)
+
+    return _stacked(parallel_map(solve, classes.positives(lesson.y)))
+
+
+def classify_features(features: Any, classes: Classes, lesson: Lesson, cost: float) -> Solution:
+    """One SVM at a time, since LIBLINEAR's threads would share one random generator."""
+    solutions = []
+    for is_positive in classes.positives(lesson.y):
+        svm = LinearSVC(C=cost, max_iter=MOST_LINEAR_ITERATIONS, random_state=0)
+        solutions.append(_one_against_rest(svm, features, is_positive, lesson.weights))
+    return _stacked(solutions)
+
+
+def regress_gram(gram: Matrix, lesson: Lesson, cost: float, epsilon: float) -> Solution:
+    svm = SVR(kernel="precomputed", C=cost, epsilon=epsilon)
+    return _solution_of(svm.fit(gram, lesson.y, sample_weight=lesson.weights), len(gram))
+
+
+def regress_features(features: Any, lesson: Lesson, cost: float, epsilon: float) -> Solution:
+    """LIBLINEAR pulls the intercept towards 0, so the targets are centred for it."""
+    centre = np.average(lesson.y, weights=lesson.weights)
+    svm = LinearSVR(C=cost, epsilon=epsilon, max_iter=MOST_LINEAR_ITERATIONS, random_state=0)
+    svm.fit(features, lesson.y - centre, sample_weight=lesson.weights)
+    weights, intercepts = _solution_of(svm, features.shape[1])
+    return Solution(weights, intercepts + centre)
+
+
+class OneAgainstRest(ClassifierMixin, BaseEstimator):
+    """`KernelClassifier` for a matrix that is computed already. `kernel` is there for those who ask."""
+
+    def __init__(self, C: float = 1, *, kernel: str = "precomputed", n_jobs: int | None = None) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        cost = _checks.positive("C", self.C)
+        lesson = Lesson.of(len(X), checked_labels(y), sample_weight)
+        classes = Classes.of(lesson.y)
+        with job(self.n_jobs):
+            solution = classify_gram(lesson.part_of(X), classes, lesson, cost)
+        self.classes_, self.multilabel_ = classes
+        self.weights_ = np.zeros((len(solution.weights), len(X)))
+        self.weights_[:, lesson.positions] = solution.weights
+        self.intercept_ = solution.intercepts
+        return self
+
+    def decision_function(self, X: Matrix) -> Matrix:
+        check_is_fitted(self)
+        return Classes(self.classes_, self.multilabel_).decisions(X @ self.weights_.T + self.intercept_)
+
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        decisions = self.decision_function(X)
+        return Classes(self.classes_, self.multilabel_).predictions(decisions)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = True
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class PrecomputedSVR(SVR):
+    """`KernelRegressor` for a matrix that is computed already.
+
+    ``SVR`` itself takes the wrong columns of such a matrix once a sample has the weight 0.
+    """
+
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        lesson = Lesson.of(len(X), checked_targets(y), sample_weight)
+        self.positions_ = lesson.positions
+        return super().fit(lesson.part_of(X), lesson.y, sample_weight=lesson.weights)
+
+    def predict(self, X: Matrix) -> Vector:
+        check_is_fitted(self)
+        return super().predict(X if X.shape[1] == len(self.positions_) else X[:, self.positions_])
