@@ -6,6 +6,7 @@ Checks, specs and the command line all follow from these.
 import enum
 import inspect
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,6 +90,8 @@ class Name(Domain):
     def checked(self, name: str, value: Any) -> Any:
         if isinstance(value, float):  # as in SubSetTreeKernel(0.4)
             raise InvalidTypeError(f"{name} must be a name, not {value}: pass parameters by keyword")
+        if not isinstance(value, Hashable):
+            raise InvalidTypeError(f"{name} must be one name, not a {type(value).__name__}")
         return value
 
 

@@ -86,6 +86,7 @@ def test_a_users_code_is_refused_by_name_and_the_old_file_stays(name, rng, path)
         (kelpy.SmoothedPartialTreeKernel(similarity=lambda *labels: 1), ValueError, "function <lambda>"),
         (kelpy.SequenceKernel().index([[decimal.Decimal(1)]]), ValueError, "a Decimal"),
         (kelpy.SubTreeKernel(lam=7), ValueError, "lam"),
+        (kelpy.SubTreeKernel(["a", "b"]), TypeError, "one name, not a list"),
         (SVC(), TypeError, "not a SVC"),
         ("model.kelpy", TypeError, r"save\(thing, path\)"),
     ],
