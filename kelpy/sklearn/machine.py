@@ -81,7 +81,7 @@ class Machine(Estimator):
             return self.index_.dot(X, self.dual_coef_.T) + self.intercept_
 
     @property
-    def support_vectors_(self) -> Samples:
+    def support_vectors_(self) -> SampleCollection:
         """The samples that the columns of `dual_coef_` weight: a list, or the rows of a matrix."""
         _, samples = self.index_._contents()
         return samples.copy()

@@ -131,7 +131,7 @@ def _refuse(frozen: Any) -> Any:
 
 
 class _Loader:
-    def __init__(self, shared: dict[Frozen, Any]) -> None:
+    def __init__(self, shared: dict[tuple[str, str], Any]) -> None:
         self.shared = shared
 
     def value(self, frozen: Any) -> Any:
