@@ -158,6 +158,18 @@ def test_other_content_is_named(change, cause, write):
         kelpy.load(write(packed(content | change, data)))
 
 
+@pytest.mark.parametrize("name", ["classifier", "linear-classifier", "regressor"])
+@pytest.mark.parametrize("key", ["weights", "intercepts"])
+@pytest.mark.parametrize("spoil", [lambda array: array[1:], lambda array: array * np.nan])
+def test_numbers_that_do_not_fit_the_model_are_refused(name, key, spoil, tmp_path, monkeypatch):
+    model = kelpy.load(FOLDER / f"{name}.kelpy")
+    fit = model._stored_fit()
+    monkeypatch.setattr(model, "_stored_fit", lambda: fit | {key: spoil(fit[key])})
+    kelpy.save(model, tmp_path / "model")
+    with pytest.raises(kelpy.FormatError, match=f"the {key} must be finite numbers, in the shape"):
+        kelpy.load(tmp_path / "model")
+
+
 def test_endless_nesting_is_refused(write):
     with pytest.raises(kelpy.FormatError, match="corrupt"):
         kelpy.load(write(zipped({"model.json": "[" * 10**6, "data.bin": b""})))
