@@ -88,6 +88,13 @@ MATRIX = [
         positions=valid(big([0]), *ANY_VALUES),
     ),
     Call(tiles.first_unfit, tile=ANY_TILE, single=False),
+    Call(
+        tiles.gather,
+        table=valid(np.ones((1, 1)), *ANY_VALUES, "longer", "wider"),
+        rows=FIRST,
+        columns=FIRST,
+        out=TILE,
+    ),
     Call(tiles.symmetrize, tile=TILE),
     Call(tiles.store, tile=TILE, out=TILE, transposed=False, far=False),
     Call(

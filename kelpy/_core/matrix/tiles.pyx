@@ -5,7 +5,7 @@ from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport fabs
 
 from kelpy._core.support.dot cimport dot
-from kelpy._core.support.runtime cimport Arena, check_pairs, check_tile, i64
+from kelpy._core.support.runtime cimport Arena, check_indices, check_pairs, check_tile, i64
 
 import numpy as np
 
@@ -172,3 +172,20 @@ def row_dots(
         for pair in range(rows.shape[0]):
             dots[pair] = dot(&left[rows[pair], 0], &right[columns[pair], 0], left.shape[1])
     return result
+
+
+def gather(
+    const double[:, ::1] table not None, const i64[::1] rows not None, const i64[::1] columns not None,
+    double[:, ::1] out not None,
+):
+    """out[:] = table[np.ix_(rows, columns)]"""
+    check_indices(rows, table.shape[0])
+    check_indices(columns, table.shape[1])
+    check_tile(out, rows.shape[0], columns.shape[0])
+    cdef i64 row, column
+    cdef const double* line
+    with nogil:
+        for row in range(rows.shape[0]):
+            line = &table[rows[row], 0]
+            for column in range(columns.shape[0]):
+                out[row, column] = line[columns[column]]

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from kelpy._core.matrix import tiles
 from kelpy._errors import SampleFault
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy._wide import Wide
@@ -25,7 +26,6 @@ from kelpy.structures.pair import Pair
 LARGEST_TABLE = 1 << 24  # base values that are kept for a whole call
 MOST_SAMPLES = 1024  # on one side of a tile
 OWN_TEMPORARIES = 4
-FEW_COLUMNS = 1 / 8  # of a table's
 
 
 class MemberCodebook(NamedTuple):
@@ -147,10 +147,9 @@ def _distinct_pairs(rows: Indices, columns: Indices, n_columns: int) -> tuple[In
 
 
 def _part_of(table: Matrix, rows: Indices, columns: Indices) -> Matrix:
-    """Unless the columns are few, two `take`s are several times quicker than `ix_`."""
-    if len(columns) < FEW_COLUMNS * table.shape[1]:
-        return table[np.ix_(rows, columns)]
-    return table.take(rows, axis=0).take(columns, axis=1)
+    part = np.empty((len(rows), len(columns)))
+    tiles.gather(table, rows, columns, part)
+    return part
 
 
 def _whole_table(rows: Encoding[Any], columns: Encoding[Any]) -> Matrix | None:
