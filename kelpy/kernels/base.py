@@ -59,6 +59,9 @@ class Kernel(Parameterized, Generic[Codebook]):
     #: What it compares, for a kernel that reads its samples itself.
     _structure: ClassVar[Structure | None] = None
 
+    #: Whether it hands its samples to its parts as they are, and uses nothing of the parts but their values.
+    _is_pointwise: ClassVar[bool] = False
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.value is not Kernel.value and cls._encode is not Kernel._encode:

@@ -15,6 +15,7 @@ HOOKS = {
     "_fit_latent",
     "_fitted_samples",
     "_identity",
+    "_is_pointwise",
     "_n_features_out",
     "_one_pair",
     "_profile",
@@ -27,7 +28,8 @@ HOOKS = {
     "_stored_parameters",
     "_stored_samples",
 }
-NAMED_TUPLE_METHODS = {"_asdict", "_fields", "_make", "_replace"}
+# Of named tuples and of scikit-learn, which document them as public.
+OTHERS_PUBLIC_NAMES = {"_asdict", "_fields", "_make", "_replace", "_safe_indexing"}
 
 
 def is_private(name):
@@ -70,7 +72,7 @@ def names_used(node):
 def intrusions(source):
     tree = ast.parse(source)
     used = {name for node in ast.walk(tree) for name in names_used(node) if is_private(name)}
-    return used - own_names(tree) - HOOKS - NAMED_TUPLE_METHODS
+    return used - own_names(tree) - HOOKS - OTHERS_PUBLIC_NAMES
 
 
 @pytest.mark.parametrize(

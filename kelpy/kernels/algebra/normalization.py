@@ -52,6 +52,8 @@ class NormalizationKernel(Kernel[Any]):
 
     base: Kernel[Any] = parameter(KERNEL, kw_only=False, key="baseKernel")
 
+    _is_pointwise = True
+
     def _encode(self, samples: Samples, codebook: _Codebook | None) -> Encoding[Any]:
         base = self.base._encode(samples, None if codebook is None else codebook.base)
         scales = Scales(base)

@@ -49,6 +49,8 @@ class PolynomialKernel(Kernel[Any]):
     a: float = parameter(NON_NEGATIVE, default=1)
     b: float = parameter(Interval(), default=0)
 
+    _is_pointwise = True
+
     def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]:
         return _Polynomial(self.base._encode(samples, codebook), self.degree, self.a, self.b)
 

@@ -41,6 +41,8 @@ class KernelMultiplication(Kernel[list[Any]]):
 
     kernels: Sequence[Kernel[Any]] = parameter(KERNELS, kw_only=False, key="toCombine")
 
+    _is_pointwise = True
+
     def _encode(self, samples: Samples, codebook: list[Any] | None) -> ProductEncoding:
         return ProductEncoding(encode_each(self.kernels, samples, codebook))
 

@@ -48,6 +48,8 @@ class RbfKernel(Kernel[Any]):
     base: Kernel[Any] = parameter(KERNEL, kw_only=False, key="baseKernel")
     gamma: float = parameter(NON_NEGATIVE, default=1)
 
+    _is_pointwise = True
+
     def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]:
         return _Rbf(self.base._encode(samples, codebook), self.gamma)
 

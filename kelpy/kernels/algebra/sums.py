@@ -57,6 +57,8 @@ class LinearKernelCombination(Kernel[list[Any]]):
     kernels: Sequence[Kernel[Any]] = parameter(KERNELS, kw_only=False, key="toCombine")
     weights: Sequence[float] | None = parameter(OrNone(_Weights()), default=None, kw_only=False)
 
+    _is_pointwise = True
+
     def _checked(self) -> Self:
         twin = super()._checked()
         if twin.weights is not None and len(twin.weights) != (n := len(twin.kernels)):

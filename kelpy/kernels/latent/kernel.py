@@ -92,6 +92,8 @@ class LatentSemanticKernel(Transformer, Kernel[None]):
         _RandomState(), default=None
     )
 
+    _is_pointwise = True
+
     _why_no_spec = "it holds a fit, so use save and load"
 
     def fit(self, X: SampleCollection, y: object = None, *, n_jobs: int | None = None) -> Self:

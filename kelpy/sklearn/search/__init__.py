@@ -1,0 +1,1 @@
+"""A search of parameters that computes each distinct matrix once."""

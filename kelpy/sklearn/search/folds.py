@@ -1,0 +1,121 @@
+"""Fits and scores one candidate on one fold, from matrices that candidates with the same kernel share."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import _safe_indexing  # public, in spite of its underscore
+
+from kelpy._types import Indices, Matrix
+from kelpy.engine.threads import Once
+from kelpy.kernels.base import Kernel
+from kelpy.sklearn.fitting import fitted_copy
+from kelpy.sklearn.search.tables import as_positions
+from kelpy.structures.collection import as_samples
+
+
+class Part(NamedTuple):
+    """The training samples of a fold, or its test samples."""
+
+    positions: Indices
+    X: Any
+    y: Any
+
+    def of(self, params: dict[str, Any], n_samples: int) -> dict[str, Any]:
+        """The arguments for these samples: any that has a value for each sample, such as a weight, is cut."""
+        return {
+            name: _safe_indexing(value, self.positions) if np.shape(value)[:1] == (n_samples,) else value
+            for name, value in params.items()
+        }
+
+
+class Fold(NamedTuple):
+    train: Part
+    test: Part
+
+    @classmethod
+    def of(cls, X: Any, y: Any, split: tuple[Any, Any]) -> Fold:
+        parts = []
+        for chosen in split:
+            positions = np.arange(np.shape(X)[0] if hasattr(X, "shape") else len(X))[chosen]
+            labels = None if y is None else _safe_indexing(y, positions)
+            parts.append(Part(positions, _safe_indexing(X, positions), labels))
+        return cls(*parts)
+
+
+class FoldMatrices:
+    """One kernel's values against a fold's training samples. `tabled` is that kernel over positions."""
+
+    def __init__(self, kernel: Kernel[Any], tabled: Kernel[Any] | None, fold: Fold) -> None:
+        self._fold = fold
+        self._own = Once(lambda: fitted_copy(kernel, as_samples(fold.train.X)), threaded=True)
+        self._both = Once(functools.partial(_matrices, tabled, self._own, fold), threaded=True)
+
+    def __call__(self, X: Any) -> Matrix:
+        if X is self._fold.train.X:
+            return self._both()[0]
+        if X is self._fold.test.X:
+            return self._both()[1]
+        return self._own().gram(X, self._fold.train.X)  # a user's scorer may ask about any samples
+
+
+def _matrices(
+    tabled: Kernel[Any] | None, own: Callable[[], Kernel[Any]], fold: Fold
+) -> tuple[Matrix, Matrix]:
+    if tabled is None:
+        kernel = own()
+        train = fold.train.X
+        test = fold.test.X
+    else:
+        train = as_positions(fold.train.positions)
+        test = as_positions(fold.test.positions)
+        kernel = fitted_copy(tabled, train)
+    return kernel.gram(train), kernel.gram(test, train)
+
+
+def takes_a_matrix(estimator: Any) -> bool:
+    """Whether it has one of our kernels, and would compute its Gram matrix."""
+    return isinstance(estimator.kernel, Kernel) and getattr(estimator, "solver", None) != "linear"
+
+
+class Scoring(NamedTuple):
+    """What is the same for every candidate and fold."""
+
+    scorer: Any
+    n_samples: int
+    fit_params: dict[str, Any]
+    score_params: dict[str, Any]
+    with_train_scores: bool
+
+    def outcome(self, candidate: Any, fold: Fold, matrices: FoldMatrices | None) -> dict[str, Any]:
+        """The scores and times, under the names that scikit-learn's searches give them."""
+        begun = time.perf_counter()
+        model = self._fitted(candidate, fold.train, matrices)
+        fitted = time.perf_counter()
+        outcome = {"fit_time": fitted - begun, "test_scores": self._score(model, fold.test)}
+        outcome["score_time"] = time.perf_counter() - fitted
+        if self.with_train_scores:
+            outcome["train_scores"] = self._score(model, fold.train)
+        return outcome
+
+    def _fitted(self, candidate: Any, train: Part, matrices: FoldMatrices | None) -> Any:
+        params = train.of(self.fit_params, self.n_samples)
+        if matrices is None:
+            return clone(candidate).fit(train.X, train.y, **params)
+        if hasattr(candidate, "_solver"):
+            solver = candidate._solver()
+        else:
+            solver = clone(candidate).set_params(kernel="precomputed")
+        solver.fit(matrices(train.X), train.y, **params)
+        return make_pipeline(FunctionTransformer(matrices), solver)
+
+    def _score(self, model: Any, part: Part) -> Any:
+        params = part.of(self.score_params, self.n_samples)
+        return self.scorer(model, part.X, part.y, **params)
