@@ -47,6 +47,7 @@ class SparseEncoding(Encoding[Codebook]):
     """
 
     most_tile_load = MOST_TILE_LOAD
+    by_minimum = False  # as in `SparseRows`
 
     def __init__(
         self,
@@ -68,8 +69,8 @@ class SparseEncoding(Encoding[Codebook]):
     def of(cls, rows: Csr, n_features: int, codebook: Codebook, name: Callable[[int], str]) -> Self:
         """`name` gives a feature's text, from its number."""
         sizes = lengths_of(rows.starts)
-        whole = Once(lambda: WholeRows(SparseRows(*rows), n_features))
-        shared = Once(lambda: without_private(rows, np.zeros(len(sizes))))
+        whole = Once(lambda: WholeRows(SparseRows(*rows, cls.by_minimum), n_features))
+        shared = Once(lambda: without_private(whole().rows))
         return cls(codebook, sizes, whole, shared, name)
 
     @classmethod
@@ -148,12 +149,11 @@ def as_matrix(rows: Csr, n_features: int, n_kept: int) -> Any:
     return matrix[:, :n_kept] if n_kept < n_features else matrix
 
 
-def without_private(rows: Csr, private: Vector) -> SharedRows:
-    """Take out the features that one sample alone has, and add their squares to `private`."""
-    if rows.features.max(initial=0) > LARGEST_COUNTING_TABLE * len(rows.features):
-        return SharedRows(SparseRows(*rows), private)
-    shared, squares = shared_rows(SparseRows(*rows))
-    return SharedRows(shared, private + squares)
+def without_private(rows: SparseRows) -> SharedRows:
+    starts, features, _ = rows.arrays
+    if features.max(initial=0) > LARGEST_COUNTING_TABLE * len(features):
+        return SharedRows(rows, np.zeros(len(starts) - 1))
+    return SharedRows(*shared_rows(rows))
 
 
 class DenseEncoding(Encoding[Codebook]):

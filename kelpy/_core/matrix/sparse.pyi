@@ -2,7 +2,10 @@ from kelpy._types import Indices, Numbers, Vector
 
 class SparseRows:
     arrays: tuple[Indices, Numbers, Vector]
-    def __init__(self, starts: Indices, features: Numbers, values: Vector) -> None: ...
+    by_minimum: bool
+    def __init__(
+        self, starts: Indices, features: Numbers, values: Vector, by_minimum: bool = False
+    ) -> None: ...
     def paired(self, rows: Indices, other: SparseRows, columns: Indices) -> Vector: ...
 
 def add_up(

@@ -24,9 +24,13 @@ cdef enum:
 
 @cython.final
 cdef class SparseRows:
-    """Samples in CSR form. No sample has a feature twice; their order does not matter."""
+    """Samples in CSR form. No sample has a feature twice; their order does not matter.
 
-    def __cinit__(self, starts, features, values):
+    Two values of a feature meet in their product or, `by_minimum`, in the smaller. None may then be negative.
+    """
+
+    def __cinit__(self, starts, features, values, bint by_minimum=False):
+        self.by_minimum = by_minimum
         self.arrays = starts, features, values
         self.starts = starts
         self.features = features
@@ -38,12 +42,12 @@ cdef class SparseRows:
         self.width = <i64>features.max(initial=-1) + 1
 
     def __reduce__(self):
-        return SparseRows, self.arrays
+        return SparseRows, (*self.arrays, self.by_minimum)
 
     def paired(
         self, const i64[::1] rows not None, SparseRows other not None, const i64[::1] columns not None
     ):
-        """Return the dot product of each row here with its column in `other`."""
+        """Return the value of each row here with its column in `other`."""
         check_pairs(rows, self.n_rows, columns, other.n_rows)
         result = np.zeros(rows.shape[0])
         cdef double[::1] dots = result
@@ -59,7 +63,7 @@ cdef class SparseRows:
                 spend(arena, LOOKUP_STEPS * (end - first))
                 if same and rows[pair] == columns[pair]:
                     for k in range(first, end):
-                        dots[pair] += self.values[k] * self.values[k]
+                        dots[pair] += meet(self.values[k], self.values[k], self.by_minimum)
                     continue
                 map_reset(&places, arena, end - first)
                 for k in range(first, end):
@@ -67,7 +71,7 @@ cdef class SparseRows:
                 for k in range(other.starts[columns[pair]], other.starts[columns[pair] + 1]):
                     found = map_find(&places, other.features[k])
                     if found >= 0:
-                        dots[pair] += self.values[first + found] * other.values[k]
+                        dots[pair] += meet(self.values[first + found], other.values[k], self.by_minimum)
         return result
 
 
@@ -177,7 +181,7 @@ cdef inline Picked row_of(SparseRows rows, i64 row) noexcept nogil:
 
 
 def shared_rows(SparseRows rows not None):
-    """Return the rows without the features that one of them alone has, and the sum of each row's squares of those.
+    """Return the rows without the features that one of them alone has, and what those add to its own value.
 
     The features that remain are numbered anew, without gaps. It takes 4 bytes for each possible feature.
     """
@@ -196,11 +200,11 @@ def shared_rows(SparseRows rows not None):
     starts = np.zeros(rows.n_rows + 1, np.int64)
     features = np.empty(size + 1, np.int32)  # with a place for the last entry that is dropped
     values = np.empty(size + 1)
-    squares = np.empty(rows.n_rows)
+    privates = np.empty(rows.n_rows)
     cdef i64[::1] start_view = starts
     cdef i32[::1] feature_view = features
     cdef double[::1] value_view = values
-    cdef double[::1] square_view = squares
+    cdef double[::1] private_view = privates
     cdef double value, private
     with nogil:
         for row in range(rows.n_rows):
@@ -211,8 +215,8 @@ def shared_rows(SparseRows rows not None):
                 feature_view[end] = number
                 value_view[end] = value
                 end += number >= 0
-                private += 0 if number >= 0 else value * value
+                private += 0 if number >= 0 else meet(value, value, rows.by_minimum)
             start_view[row + 1] = end
-            square_view[row] = private
+            private_view[row] = private
             spend(arena, size_of(rows, row))
-    return SparseRows(starts, features[:size], values[:size]), squares
+    return SparseRows(starts, features[:size], values[:size], rows.by_minimum), privates

@@ -17,6 +17,7 @@ cdef struct Feature:
 cdef class SparseBlock:
     cdef Arena arena
     cdef i64 n_columns
+    cdef bint by_minimum  # then neither BLAS nor twins can be used, since they need products
 
     # A feature below `n_direct` is its own number. Number `n_direct` is that of any feature that the block
     # lacks, and the table `others` numbers the rest from there.

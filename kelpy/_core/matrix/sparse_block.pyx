@@ -35,6 +35,7 @@ cdef class SparseBlock:
             raise MemoryError("a block cannot hold 2**29 features: pass smaller samples")
         self.arena = Arena()
         self.n_columns = columns.shape[0]
+        self.by_minimum = samples.by_minimum
         self.n_direct = min(samples.width, DIRECT_SHARE * size)
         cdef Arena scratch = Arena()
         cdef i64 most_numbers = self.n_direct + 1 + min(size, samples.width - self.n_direct)
@@ -47,7 +48,8 @@ cdef class SparseBlock:
         cdef double[:, ::1] line_view = lines
         with nogil:
             self.place_values(samples, columns, numbers, counts, line_view)
-        lines = self.without_twins(lines)
+        if not self.by_minimum:
+            lines = self.without_twins(lines)
         self.n_lines = len(lines)
         self.frequent = lines if self.by_blas else by_chunks(lines)
 
@@ -70,7 +72,7 @@ cdef class SparseBlock:
     cdef int lay_out_features(self, const i32* counts) except -1 nogil:
         """Give each feature a line, or room for its postings."""
         cdef i32 number, n_postings = 0, n_numbers = self.n_direct + 1 + self.others.size
-        self.by_blas = is_blas_quicker(counts, n_numbers, self.n_columns)
+        self.by_blas = not self.by_minimum and is_blas_quicker(counts, n_numbers, self.n_columns)
         cdef double least_share = (BLAS_COST / POSTING_COST) ** 0.5 if self.by_blas else LINE_COST / POSTING_COST
         cdef i64 fewest = max(<i64>FEWEST_FREQUENT, <i64>(least_share * self.n_columns))
         self.features = <Feature*>self.arena.take(n_numbers + 1, sizeof(Feature))

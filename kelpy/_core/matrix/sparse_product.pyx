@@ -1,6 +1,6 @@
 """Turns explicit sparse features into Gram tiles, for every kernel that has them.
 
-    K(x, y) = Σ_f x[f] y[f]
+    K(x, y) = Σ_f x[f] y[f], or Σ_f min(x[f], y[f])
 
 A few rows at a time, the lines of their frequent features are summed into the tile, in registers or by BLAS.
 Then the postings of their other features are added, while that part of the tile is still in the cache.
@@ -10,9 +10,9 @@ Then the postings of their other features are added, while that part of the tile
 
 from libc.string cimport memcpy
 
-from kelpy._core.matrix.sparse cimport SparseRows, size_of
+from kelpy._core.matrix.sparse cimport SparseRows, meet, size_of
 from kelpy._core.matrix.sparse_block cimport CHUNK, Feature, SparseBlock, feature_of
-from kelpy._core.support.lanes cimport LANES, Lanes, add, all_lanes, load, mul, store
+from kelpy._core.support.lanes cimport LANES, Lanes, add, all_lanes, least, load, mul, store
 from kelpy._core.support.runtime cimport Arena, check_indices, check_tile, i32, i64, reserve, spend
 
 import numpy as np
@@ -43,9 +43,11 @@ cdef struct Band:  # some rows, with their features looked up in the block
 
 
 def fill(SparseRows samples not None, const i64[::1] rows not None, SparseBlock block not None, out):
-    """Fill `out` with the dot products of the rows and the block's columns."""
+    """Fill `out` with the values of the rows and the block's columns."""
     check_indices(rows, samples.n_rows)
     check_tile(out, rows.shape[0], block.n_columns)
+    if samples.by_minimum != block.by_minimum:
+        raise ValueError("the rows and the columns must meet in the same way")
     if not block.n_columns:
         return
     if block.by_blas:
@@ -152,14 +154,17 @@ cdef int sum_lines(
 ) except -1 nogil:
     """Overwrite each row of the tile with the weighted sum of its frequent features' lines."""
     cdef double last[CHUNK]  # for the columns that do not fill a chunk
+    cdef double* out
     cdef i64 row, left = 0, width = block.n_columns
     cdef const i64* starts = band.weight_starts
     while left < width:
         for row in range(band.n_rows):
-            if left + CHUNK <= width:
-                sum_chunk(band.weights, starts[row], starts[row + 1], chunk, tile + row * width + left)
+            out = tile + row * width + left if left + CHUNK <= width else &last[0]
+            if block.by_minimum:  # a constant in each call, so that the compiler makes two loops
+                sum_chunk(band.weights, starts[row], starts[row + 1], chunk, out, True)
             else:
-                sum_chunk(band.weights, starts[row], starts[row + 1], chunk, last)
+                sum_chunk(band.weights, starts[row], starts[row + 1], chunk, out, False)
+            if left + CHUNK > width:
                 memcpy(tile + row * width + left, last, (width - left) * sizeof(double))
         spend(arena, LANES * starts[band.n_rows])
         chunk += block.n_lines * CHUNK
@@ -168,10 +173,10 @@ cdef int sum_lines(
 
 
 cdef inline void sum_chunk(
-    const Weight* weights, i64 start, i64 end, const double* chunk, double* out
+    const Weight* weights, i64 start, i64 end, const double* chunk, double* out, bint by_minimum
 ) noexcept nogil:
     cdef Lanes sums[N_SUMS]
-    cdef Lanes weight
+    cdef Lanes weight, values
     cdef const double* line
     cdef i64 k, part
     for part in range(N_SUMS):
@@ -180,7 +185,8 @@ cdef inline void sum_chunk(
         weight = all_lanes(weights[k].value)
         line = chunk + weights[k].line * CHUNK
         for part in range(N_SUMS):
-            sums[part] = add(sums[part], mul(weight, load(line + part * LANES)))
+            values = load(line + part * LANES)
+            sums[part] = add(sums[part], least(weight, values) if by_minimum else mul(weight, values))
     for part in range(N_SUMS):
         store(out + part * LANES, sums[part])
 
@@ -188,6 +194,7 @@ cdef inline void sum_chunk(
 cdef int add_postings(const Band* band, Arena arena, SparseBlock block, double* tile) except -1 nogil:
     cdef const i32* columns = block.posting_columns
     cdef const double* values = block.posting_values
+    cdef bint by_minimum = block.by_minimum
     cdef Postings postings
     cdef double* sums
     cdef i64 row, k, p, work
@@ -197,7 +204,7 @@ cdef int add_postings(const Band* band, Arena arena, SparseBlock block, double* 
         for k in range(band.posting_starts[row], band.posting_starts[row + 1]):
             postings = band.postings[k]
             for p in range(postings.start, postings.end):
-                sums[columns[p]] += postings.value * values[p]
+                sums[columns[p]] += meet(postings.value, values[p], by_minimum)
             work += postings.end - postings.start
         spend(arena, work)
     return 0

@@ -33,6 +33,14 @@ cdef extern from *:
       #define KELPY_ALL(x) (x)
       #define KELPY_GATHER(x, at) (x)[(at)[p]]
     #endif
+    #if KELPY_PARTS == 4
+      #define KELPY_LEAST(a, b) ((a) < (b) ? (a) : (b))
+    #elif defined(__AVX2__)
+      #define KELPY_LEAST(a, b) __builtin_ia32_minpd256(a, b)
+    #else
+      #define KELPY_LEAST(a, b) ((kelpy_part)((kelpy_bits)KELPY_WHERE_ABOVE(b, a, a) \\
+          | (~(kelpy_bits)((b) > (a)) & (kelpy_bits)(b))))
+    #endif
     typedef struct { kelpy_part part[KELPY_PARTS]; } kelpy_lanes;
     #define KELPY_EACH(value) { \\
         kelpy_lanes result; int p; \\
@@ -42,6 +50,8 @@ cdef extern from *:
     KELPY_LANES_INLINE kelpy_lanes kelpy_load(const double* at) KELPY_EACH(((const kelpy_part*)at)[p])
     KELPY_LANES_INLINE kelpy_lanes kelpy_add(kelpy_lanes a, kelpy_lanes b) KELPY_EACH(a.part[p] + b.part[p])
     KELPY_LANES_INLINE kelpy_lanes kelpy_mul(kelpy_lanes a, kelpy_lanes b) KELPY_EACH(a.part[p] * b.part[p])
+    KELPY_LANES_INLINE kelpy_lanes kelpy_least(kelpy_lanes a, kelpy_lanes b)
+        KELPY_EACH(KELPY_LEAST(a.part[p], b.part[p]))
     KELPY_LANES_INLINE kelpy_lanes kelpy_where_equal(kelpy_lanes a, kelpy_lanes b, kelpy_lanes x)
         KELPY_EACH(KELPY_WHERE_EQUAL(a.part[p], b.part[p], x.part[p]))
     KELPY_LANES_INLINE kelpy_lanes kelpy_where_above(kelpy_lanes a, kelpy_lanes b, kelpy_lanes x)
@@ -61,6 +71,7 @@ cdef extern from *:
     void store "kelpy_store"(double* at, Lanes x) noexcept nogil
     Lanes add "kelpy_add"(Lanes a, Lanes b) noexcept nogil
     Lanes mul "kelpy_mul"(Lanes a, Lanes b) noexcept nogil
+    Lanes least "kelpy_least"(Lanes a, Lanes b) noexcept nogil
     Lanes gather "kelpy_gather"(const double* x, const i32* at) noexcept nogil  # x[at[lane]]
     Lanes where_above "kelpy_where_above"(Lanes a, Lanes b, Lanes x) noexcept nogil  # x where a > b, else 0
     Lanes where_equal "kelpy_where_equal"(Lanes a, Lanes b, Lanes x) noexcept nogil  # else 0
