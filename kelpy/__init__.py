@@ -7,11 +7,13 @@ The public interface is the names below, and the modules `kelpy.sklearn`, `kelpy
 from kelpy._errors import FormatError
 from kelpy.engine.index import Index
 from kelpy.io.reading import read
+from kelpy.kernels.algebra.intersection import IntersectionKernel
 from kelpy.kernels.algebra.normalization import NormalizationKernel
 from kelpy.kernels.algebra.polynomial import PolynomialKernel
 from kelpy.kernels.algebra.products import KernelMultiplication
 from kelpy.kernels.algebra.rbf import RbfKernel
 from kelpy.kernels.algebra.sums import LinearKernelCombination
+from kelpy.kernels.algebra.tanimoto import TanimotoKernel
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Contribution, Explanation
 from kelpy.kernels.explicit.feature_kernel import FeatureKernel
@@ -65,6 +67,7 @@ __all__ = [
     "FormatError",
     "Graph",
     "Index",
+    "IntersectionKernel",
     "Kernel",
     "KernelMultiplication",
     "LatentSemanticKernel",
@@ -88,6 +91,7 @@ __all__ = [
     "SmoothedPartialTreeKernel",
     "SubSetTreeKernel",
     "SubTreeKernel",
+    "TanimotoKernel",
     "Tree",
     "UncrossedPairwiseProductKernel",
     "UncrossedPairwiseSumKernel",

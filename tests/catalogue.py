@@ -157,6 +157,27 @@ CASES = {
         samples.tree,
     ),
     "rbf": Case(kelpy.RbfKernel(BASE, gamma=0.07), plain.rbf(base, 0.07), samples.tree),
+    "tanimoto": Case(kelpy.TanimotoKernel(BASE), plain.tanimoto(base), samples.tree),
+    "assignment": Case(
+        kelpy.IntersectionKernel(kelpy.WeisfeilerLehmanKernel(n_iter=3)),
+        plain.intersection(lambda graph: plain.subtree_features(graph, 3, False)),
+        samples.graph,
+    ),
+    "intersection-paths": Case(
+        kelpy.IntersectionKernel(kelpy.ShortestPathKernel()),
+        plain.intersection(lambda graph: plain.path_features(graph, "match")),
+        samples.graph,
+    ),
+    "intersection-dense": Case(
+        kelpy.IntersectionKernel(kelpy.LinearKernel()),
+        plain.intersection(lambda x: dict(enumerate(x))),
+        lambda rng: abs(samples.dense_vector(rng)),
+    ),
+    "minmax": Case(
+        kelpy.TanimotoKernel(kelpy.IntersectionKernel(kelpy.LinearKernel())),
+        plain.tanimoto(plain.intersection(dict)),
+        lambda rng: {name: abs(value) for name, value in samples.named_vector(rng).items()},
+    ),
     "normalized": Case(
         kelpy.LinearKernel().normalized(), plain.normalized(plain.linear), samples.named_vector
     ),

@@ -253,6 +253,24 @@ def rbf(k, gamma):
     return lambda x, y: math.exp(-gamma * max(0, k(x, x) + k(y, y) - 2 * k(x, y)))
 
 
+def tanimoto(k):
+    def value(x, y):
+        union = k(x, x) + k(y, y) - k(x, y)
+        return k(x, y) / union if union > 0 else 0
+
+    return value
+
+
+def intersection(count):
+    """`count` gives a sample's features as a mapping."""
+
+    def value(x, y):
+        theirs = count(y)
+        return sum(min(ours, theirs.get(feature, 0)) for feature, ours in count(x).items())
+
+    return value
+
+
 def on_pairs(k, formula, intra_pair=False):
     def value(a, b):
         (a1, a2), (b1, b2) = a, b

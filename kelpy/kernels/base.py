@@ -62,6 +62,9 @@ class Kernel(Parameterized, Generic[Codebook]):
     #: Whether it hands its samples to its parts as they are, and uses nothing of the parts but their values.
     _is_pointwise: ClassVar[bool] = False
 
+    #: Whether its features are each sample's own counts, whatever the other samples are.
+    _has_counts: ClassVar[bool] = False
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.value is not Kernel.value and cls._encode is not Kernel._encode:

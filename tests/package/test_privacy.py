@@ -14,6 +14,7 @@ HOOKS = {
     "_explain_scaled",
     "_fit_latent",
     "_fitted_samples",
+    "_has_counts",
     "_identity",
     "_is_pointwise",
     "_n_features_out",

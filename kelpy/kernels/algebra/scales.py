@@ -29,6 +29,7 @@ class Scales:
 
     def __init__(self, base: Encoding[Any]) -> None:
         plain = unchecked_paired_values(base, base)
+        self.plain_norms = plain
         self.is_positive = (plain >= LEAST_PLAIN) & (plain <= MOST_PLAIN)
         self.is_extreme = np.zeros(len(plain), bool)
         self.is_tiny = self.is_extreme

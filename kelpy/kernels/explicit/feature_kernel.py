@@ -49,6 +49,8 @@ class FeatureKernel(DotProductKernel[Vocabulary]):
 
     representation: str | None = None  # for a subclass whose constructor has none
 
+    _has_counts = True
+
     def __init__(self, representation: str | None = None) -> None:
         self.representation = representation
 

@@ -64,6 +64,7 @@ class ShortestPathKernel(DotProductKernel[Numbering]):
     lengths: str = parameter(Choice("match", "product"), default="match", in_kelp=False)
 
     _structure = GRAPH
+    _has_counts = True
 
     def _encode(self, samples: Samples, codebook: Numbering | None) -> SparseEncoding[Numbering]:
         numbering = Numbering.after(codebook)

@@ -60,6 +60,7 @@ class WeisfeilerLehmanKernel(DotProductKernel[LazyNumbering]):
     edge_labels: bool = parameter(FLAG, default=False)
 
     _structure = GRAPH
+    _has_counts = True
 
     def _encode(self, samples: Samples, codebook: LazyNumbering | None) -> SparseEncoding[LazyNumbering]:
         known = None if codebook is None else codebook()

@@ -50,6 +50,7 @@ class LinearKernel(DotProductKernel[LinearCodebook | None]):
     representation: str | None = parameter(NAME, default=None, kw_only=False)
 
     _structure = VECTOR
+    _has_counts = True
 
     def _encode(self, samples: Samples, codebook: LinearCodebook | None) -> Encoding[LinearCodebook | None]:
         vectors = FlatVectors.read(samples, self.representation, None if codebook is None else codebook.space)

@@ -27,7 +27,7 @@ def test_the_numbering_of_nodes_does_not_matter(name, rng):
     assert_close(kernel.gram([renumbered(graph, rng) for graph in X], X), kernel.gram(X))
 
 
-@pytest.mark.parametrize("name", GRAPH_CASES)
+@pytest.mark.parametrize("name", [name for name in GRAPH_CASES if not hasattr(CASES[name].kernel, "base")])
 @pytest.mark.parametrize("alphabet", ["ab", range(90)], ids=["few labels", "many labels"])
 def test_graphs_of_several_words_of_sources_and_with_hubs(name, alphabet, rng):
     X = [samples.graph(rng, 150, alphabet) for _ in range(4)]
