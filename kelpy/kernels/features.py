@@ -113,7 +113,7 @@ class SparseEncoding(Encoding[Codebook]):
             ours.rows.paired(ours.places, theirs.rows, theirs.places), ours.exponents + theirs.exponents
         )
 
-    def features(self, columns: Self, budget: float) -> Features:
+    def features(self, columns: Self, budget: float) -> Features | None:
         whole = self.whole()
         matrix = as_matrix(Csr(*whole.rows.arrays), whole.n_features, columns.whole().n_features)
         return Features(matrix, columns.name)
