@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from kelpy._core.matrix.sparse import SparseRows
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import subtree
@@ -12,9 +14,11 @@ from kelpy._parameters import DECAY, FLAG, NAME, parameter
 from kelpy._types import Numbers, Samples, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import span
-from kelpy.kernels.features import SparseEncoding, counted
+from kelpy.engine.threads import Once
+from kelpy.kernels.features import SharedRows, SparseEncoding, WholeRows, counted, without_private
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.base import TreeKernel
+from kelpy.kernels.trees.shared_subtrees import shared_rows
 from kelpy.kernels.trees.walk import NodeDeltas
 from kelpy.structures.flat.trees import FlatTrees
 
@@ -45,6 +49,10 @@ class SubtreeCodebook(NamedTuple):
         return "".join([*pieces, "..." if pending else ""]).lstrip(" ")
 
 
+# Trees that meet only each other need no full numbering, so it is made when other trees ask for it.
+LazyCodebook = Callable[[], SubtreeCodebook]
+
+
 class _Nodes(NamedTuple):
     trees: FlatTrees
     subtrees: Numbers  # each node's
@@ -53,7 +61,7 @@ class _Nodes(NamedTuple):
 
 
 @registered("SubTreeKernel", spec="stk")
-class SubTreeKernel(TreeKernel[SubtreeCodebook]):
+class SubTreeKernel(TreeKernel[LazyCodebook]):
     """Counts the complete subtrees that two trees share. It is the strictest of the tree kernels.
 
     ``K(s, t) = Σ Δ(x, y)``, over the nodes x of s and y of t
@@ -85,19 +93,37 @@ class SubTreeKernel(TreeKernel[SubtreeCodebook]):
     lam: float = parameter(DECAY, default=0.4, key="lambda")
     include_leaves: bool = parameter(FLAG, default=True)
 
-    def _nodes(self, samples: Samples, known: SubtreeCodebook | None) -> _Nodes:
-        trees = FlatTrees.read(samples, self.representation, None if known is None else known.labels)
+    def _nodes(self, trees: FlatTrees, known: SubtreeCodebook | None) -> _Nodes:
         subtrees = Interner(None if known is None else known.subtrees)
         numbers, weights = subtree.features(trees.forest(), subtrees, self.lam, self.include_leaves)
         return _Nodes(trees, numbers, weights, SubtreeCodebook(trees.vocabulary, subtrees))
 
-    def _encode(self, samples: Samples, codebook: SubtreeCodebook | None) -> SparseEncoding[SubtreeCodebook]:
-        nodes = self._nodes(samples, codebook)
-        rows = counted(nodes.trees.starts, nodes.subtrees, nodes.weights)
-        return SparseEncoding.of(rows, len(nodes.codebook.subtrees), nodes.codebook, nodes.codebook.name)
+    def _encode(self, samples: Samples, codebook: LazyCodebook | None) -> SparseEncoding[LazyCodebook]:
+        known = None if codebook is None else codebook()
+        trees = FlatTrees.read(samples, self.representation, None if known is None else known.labels)
+
+        def number_all() -> tuple[WholeRows, SubtreeCodebook]:
+            nodes = self._nodes(trees, known)
+            rows = SparseRows(*counted(trees.starts, nodes.subtrees, nodes.weights))
+            return WholeRows(rows, len(nodes.codebook.subtrees)), nodes.codebook
+
+        def whole() -> WholeRows:
+            return numbered()[0]
+
+        def own_codebook() -> SubtreeCodebook:
+            return numbered()[1]
+
+        def shared() -> SharedRows:
+            found = shared_rows(trees, self.lam, self.include_leaves) if known is None else None
+            return found or without_private(whole().rows)
+
+        numbered = Once(number_all)
+        return SparseEncoding(
+            own_codebook, trees.sizes, whole, Once(shared, threaded=True), lambda k: own_codebook().name(k)
+        )
 
     def _node_deltas(self, x: object, y: object, exponent: int) -> NodeDeltas:
-        nodes = self._nodes([x, y], None)
+        nodes = self._nodes(FlatTrees.read([x, y], self.representation, None), None)
         forest = nodes.trees.forest(nodes.subtrees)
         ours, theirs = TreePair(forest, span(0, 1), forest, span(1, 2)).matches()
         weights = Wide(nodes.weights[ours])
