@@ -92,6 +92,7 @@ FAMILIES = {
     "shortest path": Family(kelpy.ShortestPathKernel(), graph),
     "sparse vectors": Family(kelpy.LinearKernel(), named_vector, 1),
     "dense vectors": Family(kelpy.LinearKernel(), dense_vector, 1),
+    "MinMax": Family(kelpy.TanimotoKernel(kelpy.IntersectionKernel(kelpy.LinearKernel())), named_vector, 1),
     "preference": Family(kelpy.PreferenceKernel(kelpy.PartialTreeKernel()), pair_of_trees),
     "sets of vectors": Family(kelpy.SetKernel(kelpy.LinearKernel()), set_of_vectors),
 }

@@ -113,18 +113,35 @@ def test_strings(race, data, case):
         )
 
 
+def weisfeiler_lehman(load):
+    return kelpy.WeisfeilerLehmanKernel(), "WeisfeilerLehman", {"n_iter": 5}, load
+
+
+# Our kernel, GraKeL's with its options, and the graphs.
 GRAPHS = {
-    "Weisfeiler-Lehman, NCI1": lambda data: data.read("graphs/NCI1.zip"),
-    "Weisfeiler-Lehman, DD": lambda data: data.read("graphs/DD.zip"),
-    "Weisfeiler-Lehman, Python code": lambda data: workloads.library_graphs(),
-    "shortest path, NCI1": lambda data: data.read("graphs/NCI1.zip"),
+    "Weisfeiler-Lehman, NCI1": weisfeiler_lehman(lambda data: data.read("graphs/NCI1.zip")),
+    "Weisfeiler-Lehman, DD": weisfeiler_lehman(lambda data: data.read("graphs/DD.zip")),
+    "Weisfeiler-Lehman, Python code": weisfeiler_lehman(lambda data: workloads.library_graphs()),
+    "shortest path, NCI1": (
+        kelpy.ShortestPathKernel(),
+        "ShortestPath",
+        {},
+        lambda data: data.read("graphs/NCI1.zip"),
+    ),
+    "optimal assignment, ENZYMES": (
+        kelpy.IntersectionKernel(kelpy.WeisfeilerLehmanKernel()),
+        "WeisfeilerLehmanOptimalAssignment",
+        {"n_iter": 5},
+        lambda data: data.read("graphs/ENZYMES.zip"),
+    ),
 }
 
 
 @pytest.mark.parametrize("case", GRAPHS)
 def test_graphs(race, data, case):
-    grakel, graphs, is_path = pytest.importorskip("grakel"), GRAPHS[case](data), "path" in case
-    kernel = kelpy.ShortestPathKernel() if is_path else kelpy.WeisfeilerLehmanKernel()
+    grakel = pytest.importorskip("grakel")
+    kernel, peer_name, options, load = GRAPHS[case]
+    graphs = load(data)
 
     def converted(graph):
         neighbours = {node: {} for node in range(graph.n_nodes)}
@@ -133,7 +150,7 @@ def test_graphs(race, data, case):
         return grakel.Graph(neighbours, node_labels=dict(enumerate(graph.node_labels)))
 
     def theirs():
-        peer = grakel.ShortestPath() if is_path else grakel.WeisfeilerLehman(n_iter=5)
+        peer = getattr(grakel, peer_name)(**options)
         return timed(functools.partial(peer.fit_transform, list(map(converted, graphs))))
 
     np.testing.assert_array_equal(
