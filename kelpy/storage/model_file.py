@@ -49,9 +49,11 @@ def save(thing: object, path: PathLike) -> None:
     from kelpy.storage import archive  # zipfile would slow down `import kelpy`
 
     if not hasattr(thing, "_stored_parameters"):
-        raise InvalidTypeError(
+        cause = (
             f"save(thing, path) takes kelpy's kernels, indexes, mappers and estimators, not {_named(thing)}"
         )
+        is_search = hasattr(thing, "best_estimator_")
+        raise InvalidTypeError(f"{cause}: save its best_estimator_" if is_search else cause)
     archive.write(_freeze_object(thing), path)
 
 

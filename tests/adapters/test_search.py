@@ -165,3 +165,11 @@ def test_scikit_learns_own_kernels_may_be_in_the_grid():
 def test_an_estimator_without_a_kernel_is_refused():
     with pytest.raises(TypeError, match="Pipeline lacks: use scikit-learn's GridSearchCV"):
         KernelSearchCV(make_pipeline(SVC(kernel=SUM)), {"svc__C": [1]}).fit(X, LABELS)
+
+
+def test_a_search_says_what_to_save(tmp_path):
+    search = KernelSearchCV(KernelClassifier(SUM), {"C": [1]}, cv=2).fit(X, LABELS)
+    with pytest.raises(TypeError, match="save its best_estimator_"):
+        kelpy.save(search, tmp_path / "model")
+    kelpy.save(search.best_estimator_, tmp_path / "model")
+    assert_close(kelpy.load(tmp_path / "model").decision_function(X), search.decision_function(X))
