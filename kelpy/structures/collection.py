@@ -9,6 +9,7 @@ import numpy as np
 
 from kelpy._errors import InvalidTypeError, input_error_for
 from kelpy._types import Indices, Samples
+from kelpy.structures.biochemistry.records import is_biopython
 from kelpy.structures.graph import is_graph
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import is_tree
@@ -127,7 +128,7 @@ def _is_single(thing: object) -> bool:
     """Whether this is one sample, though it may be iterable, or else no collection at all."""
     if isinstance(thing, str | bytes | Mapping | Pair) or is_tree(thing) or is_graph(thing):
         return True
-    return not isinstance(thing, Iterable) or getattr(thing, "ndim", 1) == 0
+    return not isinstance(thing, Iterable) or getattr(thing, "ndim", 1) == 0 or is_biopython(thing)
 
 
 def count(samples: Samples) -> int:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kelpy._errors import InputError, InvalidTypeError, SampleError, suggestion
+from kelpy._errors import InputError, InvalidTypeError, MissingExtraError, SampleError, suggestion
 from kelpy._types import Samples
 from kelpy.structures.pair import Pair
 
@@ -46,6 +46,8 @@ def select(samples: Samples, representation: str | None, wanted: Structure) -> l
             sample = _only_part(sample, parts, wanted, position)
         try:
             structures.append(wanted.convert(sample))
+        except MissingExtraError:
+            raise  # which is no fault of this sample
         except InputError as error:
             where = "" if representation is None else f"in {representation!r}, "
             cause = _MISSING if _is_missing(sample) else f"{error}{_pair_hint(sample)}"

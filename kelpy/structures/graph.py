@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from kelpy import _checks
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._types import Indices, Vector
+from kelpy.structures.biochemistry.molecules import AtomLabel, labelled, parse_smiles
 from kelpy.structures.flat.arcs import Arcs
 from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule, SparseMatrix
 from kelpy.structures.graph_arguments import (
@@ -24,7 +25,6 @@ from kelpy.structures.graph_arguments import (
     checked_node_labels,
     checked_weights,
     joined_parallel_labels,
-    molecule_parts,
     warn_of_unread_attributes,
 )
 
@@ -205,18 +205,21 @@ class Graph:
         )
 
     @classmethod
-    def from_rdkit(cls, molecule: RdkitMolecule) -> Graph:
+    def from_rdkit(cls, molecule: RdkitMolecule, *, atom_label: AtomLabel = "element") -> Graph:
         """Convert a molecule of RDKit's. The graph kernels do so by themselves.
 
         Parameters
         ----------
         molecule : rdkit.Chem.Mol
             The molecule. Hydrogens are nodes only if it has them as atoms.
+        atom_label : {"element", "full"} or callable, default="element"
+            "element" labels an atom by its symbol. "full" adds its aromaticity, hydrogens, charge and
+            chirality, as in ``[CH](R)``, and adds E or Z to a bond's label. A function takes RDKit's atom.
 
         Returns
         -------
         Graph
-            The atoms, labelled by their symbols, and the bonds, labelled by their types.
+            The atoms, in the molecule's order, and the bonds, labelled by their types.
 
         Examples
         --------
@@ -226,10 +229,34 @@ class Graph:
         >>> graph.node_labels, graph.edge_labels
         (('C', 'C', 'O'), ('SINGLE', 'DOUBLE'))
         """
-        symbols, ends, bond_types = molecule_parts(molecule)
+        symbols, ends, bond_types = labelled(molecule, atom_label)
         if cls is not Graph:
             return cls(ends, symbols, edge_labels=bond_types)
         return from_arcs(symbols, Arcs.of_edges(ends, len(symbols), False, bond_types), directed=False)
+
+    @classmethod
+    def from_smiles(cls, text: str, *, atom_label: AtomLabel = "element") -> Graph:
+        """Make a molecule's graph, with RDKit (the extra ``chem``). The graph kernels do so with any string.
+
+        Parameters
+        ----------
+        text : str
+            The molecule's SMILES. One that RDKit rejects raises a ValueError.
+        atom_label : {"element", "full"} or callable, default="element"
+            As in `from_rdkit`.
+
+        Returns
+        -------
+        Graph
+            The atoms other than hydrogens, in the text's order, and their bonds.
+
+        Examples
+        --------
+        >>> import kelpy
+        >>> kelpy.Graph.from_smiles("C[C@H](N)C(=O)[O-]", atom_label="full").node_labels
+        ('[CH3]', '[CH](S)', '[NH2]', '[C]', '[O]', '[O-]')
+        """
+        return cls.from_rdkit(parse_smiles(text), atom_label=atom_label)
 
     @property
     def n_nodes(self) -> int:
@@ -348,9 +375,11 @@ def as_graph(sample: Any) -> Graph:
         return Graph.from_rdkit(sample)
     if hasattr(sample, "tocoo"):
         return Graph.from_adjacency(sample)
+    if isinstance(sample, str):
+        return Graph.from_smiles(sample)
     raise InvalidTypeError(
-        "expected a graph (a Graph, a networkx graph, an RDKit molecule or a SciPy adjacency matrix), "
-        f"not {type(sample).__name__}"
+        "expected a graph (a Graph, a networkx graph, an RDKit molecule, SMILES or a SciPy adjacency "
+        f"matrix), not {type(sample).__name__}"
     )
 
 

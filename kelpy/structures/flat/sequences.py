@@ -14,6 +14,7 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers
+from kelpy.structures.biochemistry.records import is_biopython, residues_of
 from kelpy.structures.examples import Structure, Text
 from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.tree import is_tree
@@ -28,7 +29,7 @@ MANY_CHARACTERS = 2000  # from here on, NumPy numbers them more quickly than a d
 def _is_sequence(part: Any) -> bool:
     if isinstance(part, str):
         return not isinstance(part, Text) and not part.lstrip().startswith("(")
-    return isinstance(part, list | tuple) and not is_tree(part)
+    return (isinstance(part, list | tuple) and not is_tree(part)) or is_biopython(part)
 
 
 def _as_sequence(sample: Any) -> Sequence[Any]:
@@ -38,6 +39,8 @@ def _as_sequence(sample: Any) -> Sequence[Any]:
         return sample
     if isinstance(sample, np.ndarray) and sample.ndim in (1, 2):
         return sample.tolist()
+    if is_biopython(sample):
+        return residues_of(sample)
     what = "vector" if isinstance(sample, Mapping) else type(sample).__name__
     raise InvalidTypeError(f"expected a sequence (a list or tuple of tokens, or a string), not this {what}")
 

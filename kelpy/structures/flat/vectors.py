@@ -15,6 +15,7 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Csr, Matrix, Samples
+from kelpy.structures.biochemistry.fingerprints import fingerprint_vector, is_fingerprint
 from kelpy.structures.collection import as_numbers, count
 from kelpy.structures.examples import Structure, is_named_vector, plain_parts, select
 from kelpy.structures.flat.ranges import owner_of, stack_rows, starts_of
@@ -147,7 +148,7 @@ def _is_vector(sample: Any) -> bool:
         return bool(sample) and all(isinstance(item, Number) for item in sample)
     if isinstance(sample, np.ndarray):
         return sample.dtype.kind in REAL_KINDS
-    return hasattr(sample, "tocsr") or is_named_vector(sample)
+    return hasattr(sample, "tocsr") or is_named_vector(sample) or is_fingerprint(sample)
 
 
 def _as_vector(sample: Any) -> Any:
@@ -155,6 +156,8 @@ def _as_vector(sample: Any) -> Any:
         return sample
     if hasattr(sample, "tocsr") and _is_one_row(sample.shape):
         return sample.reshape(1, -1).tocsr()
+    if is_fingerprint(sample):
+        return fingerprint_vector(sample)
     if isinstance(sample, Number):
         raise InvalidTypeError(
             "expected a vector, not a number: if this is a single vector, put it in a list"
