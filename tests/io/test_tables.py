@@ -208,3 +208,17 @@ def test_an_array_of_one_column_holds_a_sample_in_each_row(dtype):
 def test_pairs_under_a_direct_kernel_are_sent_to_a_pair_kernel(pair, representation):
     with pytest.raises(ValueError, match="use a kernel on pairs"):
         kelpy.SubTreeKernel(representation).gram([pair])
+
+
+@pytest.mark.parametrize("text", ["id,x,label\na,1,2\nb,3,4\nTotal,4,6\n", "label;x\na;1\nb;3,5\nSUM;4,5\n"])
+def test_a_closing_total_is_warned_of(text, write):
+    with pytest.warns(UserWarning, match="line 4: .* sums up the others"):
+        assert len(kelpy.read(write(text))) == 3
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "text", ["label,x\ntotal,1\npartial,3\ntotal,4\n", "word,label\na,in\nb,in\nsum,out\n"]
+)
+def test_a_sample_called_total_is_not(text, write):
+    assert len(kelpy.read(write(text))) == 3

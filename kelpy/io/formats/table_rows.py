@@ -15,6 +15,8 @@ _DEFAULT_LABEL = "label"
 _SEPARATORS = "\t;,|"  # the rarer in text, the earlier
 _ROWS_INSPECTED = 30  # for the header, which may have a title above it
 _TREE_START = re.compile(r"(?!\([^()]*\).)\(\s*+\(?\s*+\w")
+_SUMMARY = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
+_LETTERS = re.compile(r"[^\W\d_]{2}")  # a number may have one, in its exponent
 _SIGN = re.compile(r"[^\w\s]")
 
 
@@ -67,6 +69,7 @@ def read(source: Source, label: str | None) -> Table:
             rows.append(_fitted(source, row, header, n_names))
     if header.label_place is None:
         _check_is_header(source, header.row, rows)
+    _note_summary(source, rows)
     return Table(header.row.line, names, header.separator, header.label_place, rows)
 
 
@@ -132,6 +135,18 @@ def _fitted(source: Source, row: Row, header: Header, n_names: int) -> Row:
     if has_line_end and any("\n" in cell and header.separator in cell for cell in row.cells):
         source.note("a quoted cell runs over several lines (is a quote missing?)", row.line)
     return row if len(row.cells) == width else Row(row.line, (row.cells + [""] * width)[:width])
+
+
+def _note_summary(source: Source, rows: list[Row]) -> None:
+    """A spreadsheet's closing row has a word such as "Total", which no other row has, and then numbers."""
+    if len(rows) < 2:
+        return
+    *earlier, last = rows
+    word, *others = filter(None, last.cells)
+    if not (_SUMMARY.fullmatch(word) and others) or any(_LETTERS.search(cell) for cell in others):
+        return
+    if not any(word in row.cells for row in earlier):
+        source.note(f"the row {word!r} is read as a sample: if it sums up the others, delete it", last.line)
 
 
 def _check_is_header(source: Source, header: Row, rows: list[Row]) -> None:
