@@ -366,3 +366,11 @@ def test_arrays_as_labels_are_compared_whole(arrays):
 def test_rdkits_supplier_gives_all_its_molecules(write):
     supplier = Chem.SmilesMolSupplier(str(write("CO a\nCC b\n")), titleLine=False)
     assert kelpy.WeisfeilerLehmanKernel(n_iter=0).gram(supplier).tolist() == [[2, 2], [2, 4]]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?"])
+def test_a_spreadsheets_error_as_an_id_is_no_comment(error, write):
+    token = "{}\tgo\t_\tVERB\t_\tMood=Imp\t{}\tdep\t_\t_\n".format
+    with pytest.raises(kelpy.FormatError, match=r"line 2: .*an id"):
+        kelpy.read(write(token(1, 0) + token(error, 1)))
+    assert len(kelpy.read(write("#NOTE\tchecked\n" + token(1, 0) + token("#2", 1)))) == 1

@@ -71,6 +71,8 @@ cdef class Reader:
             while start < end and is_blank((end - 1)[0]):
                 end -= 1
             if start < end and start[0] == c"#":
+                if find(c"\t", start, end) < end and c"A" <= start[1] <= c"Z":  # perhaps an id of #DIV/0!
+                    return None
                 self.read_comment(start + 1, end)
                 if self.metadata.pop(columns_key, declared) != declared:
                     return None

@@ -30,6 +30,7 @@ _OWN_KEYS = ("label", "sent_id", _COLUMNS_KEY)  # which count in any letter case
 _CORENLP_COLUMNS = ("id", "form", "lemma", "xpos", "ner", "head", "deprel")
 _NEEDED_COLUMNS = ("id", "form", "head")
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+-[0-9]+|[0-9]+\.[1-9][0-9]*")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z][A-Z/0]*[!?])\t")  # such as #DIV/0!, where an id should be
 _NO_VALUE = "_"
 _is_classless = operator.attrgetter("is_classless")
 
@@ -129,7 +130,7 @@ def _blocks(source: Source, keep_punctuation: bool) -> Iterator[_Block]:
     names: tuple[str, ...] | None = None  # of the columns
     for number, line in source.lines(is_comment=None):
         with source.at(number):
-            if line.startswith("#"):
+            if line.startswith("#") and not _SPREADSHEET_ERROR.match(line):
                 metadata |= _comment(line)
                 if _COLUMNS_KEY in metadata:
                     names = _declared_names(metadata.pop(_COLUMNS_KEY))
