@@ -22,6 +22,7 @@ from kelpy.io.formats import (
     tu,
     tu_files,
 )
+from kelpy.io.formats.molecules import sdf, smi
 from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 
@@ -32,6 +33,8 @@ READERS: dict[str, Callable[..., Dataset[Any]]] = {
     "conllu": conllu.read,
     "tu": tu.read,
     "gspan": gspan.read,
+    "smi": smi.read,
+    "sdf": sdf.read,
     "fasta": fasta.read,
     "semeval": semeval.read,
     "libsvm": libsvm.read,
@@ -51,8 +54,8 @@ def read(
         The file, which may be packed with gzip, bzip2 or xz, or be a zip of one file. For a TU graph
         collection, it is the folder, the zip, or any one of the collection's files.
     format : str, optional
-        "klp", "svmlight-tk", "brackets", "conllu", "tu", "gspan", "fasta", "semeval", "libsvm", "csv"
-        or "tsv". By default it is told from the content.
+        "klp", "svmlight-tk", "brackets", "conllu", "tu", "gspan", "smi", "sdf", "fasta", "semeval",
+        "libsvm", "csv" or "tsv". By default it is told from the content.
     encoding : str, optional
         The text's encoding, which is UTF-8 by default. A byte order mark overrules it.
     **options
@@ -66,7 +69,11 @@ def read(
     Other Parameters
     ----------------
     label : str, optional
-        For a table, the column of labels. By default it is the one called "label", in any letter case.
+        For a table or a file of molecules, the column or property that has the labels. By default it is
+        the one called "label", in any letter case.
+    atom_label : {"element", "full"} or callable, optional
+        For molecules, as in `Graph.from_rdkit`. With it, a table's columns that have "smiles" in their
+        names are read as graphs.
     escapes : bool, default=True
         For brackets and tables. False makes a backslash in a tree a letter like any other.
     keep_traces : bool, default=True

@@ -3,6 +3,7 @@
 import re
 
 from kelpy.io.formats import brackets, conllu, klp, svmlight_tk, table_rows
+from kelpy.io.formats.molecules import sdf, smi
 from kelpy.io.source import Source
 
 _CHARACTERS_INSPECTED = 100_000  # of the first line
@@ -34,6 +35,11 @@ def format_of(source: Source, first_line: str, label: object) -> str | None:
 
     `label` is the user's name for a table's column of labels.
     """
+    # A molecule's title may be any text, and so may a SMILES, as far as a pattern can tell.
+    if sdf.is_sdf(source):
+        return "sdf"
+    if smi.FILE_NAME.fullmatch(source.name):
+        return "smi"
     if conllu.declares_columns(source):
         return "conllu"
     by_opening = _format_by_opening(first_line)

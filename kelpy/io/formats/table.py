@@ -1,5 +1,6 @@
 """CSV and TSV with a header. Each row is an example, with a representation for each column."""
 
+import functools
 import itertools
 import math
 import re
@@ -12,9 +13,12 @@ from kelpy._errors import InvalidValueError
 from kelpy._files.text import parse_number
 from kelpy.io.fields import parse_marked_sentence, parse_tree
 from kelpy.io.formats import table_rows
+from kelpy.io.formats.molecules.smi import names_smiles
 from kelpy.io.formats.table_rows import Row
 from kelpy.io.source import Source
+from kelpy.structures.biochemistry.molecules import AtomLabel, checked_atom_label
 from kelpy.structures.dataset import Dataset, as_read
+from kelpy.structures.graph import Graph
 
 Cell = TypeVar("Cell")
 
@@ -26,7 +30,9 @@ _NUCLEOTIDES = re.compile(r"[ACGTUN]+", re.IGNORECASE)
 _ROW_NAMES = re.compile(r"id|index|unnamed: [0-9]+", re.IGNORECASE)
 
 
-def read(source: Source, *, label: str | None = None, escapes: bool = True) -> Dataset[dict[str, Any]]:
+def read(
+    source: Source, *, label: str | None = None, escapes: bool = True, atom_label: AtomLabel | None = None
+) -> Dataset[dict[str, Any]]:
     escapes = _checks.flag("escapes", escapes)
     table = table_rows.read(source, label)
     parser = _ColumnParser(source, table, escapes)
@@ -34,6 +40,8 @@ def read(source: Source, *, label: str | None = None, escapes: bool = True) -> D
     columns = {name: parser.column(name, place) for name, place in others.items()}
     if not columns:
         raise source.error(table.header_line, "the table has no named column besides its labels")
+    if atom_label is not None:
+        columns |= parser.molecules(others, checked_atom_label(atom_label))
     columns = _features(columns) or columns
     metadata = _records({name: parser.cells[place] for name, place in others.items()})
     return as_read(_records(columns), parser.labels(), metadata)
@@ -107,6 +115,15 @@ class _ColumnParser:
             with self.source.at(row.line):
                 structures.append(parse(row.cells[place]))
         return structures
+
+    def molecules(self, places: dict[str, int], atom_label: AtomLabel) -> dict[str, list[Graph]]:
+        """The columns whose names say that they hold SMILES."""
+        names = list(filter(names_smiles, places))
+        if not names:
+            cause = "atom_label is for the columns with 'smiles' in their names, and there is none"
+            raise self.source.error(self.table.header_line, cause)
+        parse = functools.partial(Graph.from_smiles, atom_label=atom_label)
+        return {name: self.parsed(places[name], parse) for name in names}
 
     def relation(self, cell: str) -> object:
         return parse_marked_sentence(cell or "<e1></e1><e2></e2>", self.source)

@@ -1,0 +1,1 @@
+"""Files of molecules, which are read as graphs."""
