@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from kelpy._errors import InvalidValueError
 from kelpy._types import Samples
+from kelpy.structures.biochemistry.fingerprints import fingerprint_vector, is_fingerprint
+from kelpy.structures.biochemistry.records import is_biopython, residues_of
 from kelpy.structures.examples import Structure, is_named_vector, keys_read, representations_of
 from kelpy.structures.graph import as_graph, is_graph
 from kelpy.structures.pair import Pair
@@ -87,9 +89,13 @@ class _Trimmer:
 
 
 def _as_ours(structure: Any) -> Any:
-    """Other libraries' trees and graphs as kelpy's, and any mapping as a dict, as they will be on loading."""
+    """Other libraries' structures as kelpy's, and any mapping as a dict, as they will be on loading."""
     if is_tree(structure):
         return as_tree(structure)
     if is_graph(structure):
         return as_graph(structure)
+    if is_fingerprint(structure):
+        return fingerprint_vector(structure)
+    if is_biopython(structure):
+        return residues_of(structure)
     return dict(structure) if isinstance(structure, Mapping) else structure

@@ -1,6 +1,7 @@
 """SMILES, RDKit's fingerprints and Biopython's records as samples."""
 
 import itertools
+import zipfile
 
 import numpy as np
 import pandas
@@ -13,6 +14,7 @@ from rdkit.Chem import rdFingerprintGenerator
 
 import kelpy
 from kelpy import Graph
+from kelpy.sklearn import KernelClassifier, KernelRegressor
 
 SMILES = ["CCO", "CC(=O)Oc1ccccc1C(=O)O", "c1ccccc1O", "CCCCCCN"]
 MOLECULES = [Chem.MolFromSmiles(smiles) for smiles in SMILES]
@@ -146,3 +148,29 @@ def test_biopythons_objects_are_sequences():
     for undefined in Seq(None, 5), SeqRecord(None):
         with pytest.raises(ValueError, match=r"sample 1: .*undefined"):
             kernel.gram(["A", undefined])
+
+
+RECORDS = [SeqRecord(Seq(text), id="secret") for text in ("AC", "ACG", "TT", "GT")]
+SAVED_SAMPLES = {
+    "smiles": (WL, SMILES),
+    "column": (kelpy.ShortestPathKernel("x"), [{"n": "secret", "x": smiles} for smiles in SMILES]),
+    "molecules": (WL, MOLECULES),
+    "records": (kelpy.SequenceKernel(), RECORDS),
+    "example": (kelpy.LinearKernel(), [{"n": 1, "x": MORGAN.GetFingerprint(own)} for own in MOLECULES]),
+    **{kind: (kelpy.LinearKernel(), list(map(getattr(MORGAN, kind), MOLECULES))) for kind in FINGERPRINTS},
+}
+
+
+@pytest.mark.parametrize("name", SAVED_SAMPLES)
+def test_a_saved_model_serves(name, tmp_path):
+    kernel, samples = SAVED_SAMPLES[name]
+    y = [0, 0, 1, 1]
+    for model, method in [
+        (KernelClassifier(kernel.normalized()).fit(samples, y), "decision_function"),
+        (KernelRegressor(kernel.normalized(), solver="linear").fit(samples, y), "predict"),
+        (kelpy.LatentSemanticKernel(kernel, n_components=2).fit(samples), "transform"),
+    ]:
+        kelpy.save(model, path := tmp_path / "model")
+        assert_close(getattr(kelpy.load(path), method)(samples), getattr(model, method)(samples))
+        with zipfile.ZipFile(path) as archive:
+            assert not any(b"secret" in archive.read(member) for member in archive.namelist())

@@ -53,7 +53,7 @@ def _entry(source: Source, first: int, lines: list[str]) -> Entry:
     if len(ends) > 1:
         raise source.error(first + ends[0], f"a line {_END_OF_RECORD!r} is missing before the next molecule")
     [end] = ends
-    # Editors add and drop blank lines between records, so the heading is found from the counts, where they can be told.
+    # Editors add and drop blank lines between records, so the heading is found from the counts.
     counts = next((place for place in range(end) if _COUNTS.match(lines[place])), _HEADING_LINES)
     start = max(0, counts - _HEADING_LINES)
     for number, line in enumerate(lines[:start], first):
