@@ -4,13 +4,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 from sklearn.utils.validation import check_is_fitted
 
 from kelpy import _checks
 from kelpy._types import Matrix, Vector
 from kelpy.engine.threads import job, parallel_map
+from kelpy.sklearn.stopping import abandonable, fitted_on_gram, warn_if_slow
 from kelpy.sklearn.targets import Classes, Lesson, checked_labels, checked_targets
 
 MOST_LINEAR_ITERATIONS = 10_000
@@ -28,12 +29,20 @@ def _stacked(solutions: list[Solution]) -> Solution:
     return Solution(np.concatenate(weights), np.concatenate(intercepts))
 
 
-def _solution_of(svm: Any, width: int) -> Solution:
+def _solve(svm: Any, matrix: Any, y: NDArray[Any], sample_weights: Vector) -> Solution:
+    width = matrix.shape[1]
     if isinstance(svm, LinearSVC | LinearSVR):
+        abandonable(lambda: svm.fit(matrix, y, sample_weight=sample_weights))
         return Solution(svm.coef_.reshape(1, width), svm.intercept_)
+    fitted = fitted_on_gram(svm, matrix, y, sample_weights)
     weights = np.zeros((1, width))
-    weights[:, svm.support_] = svm.dual_coef_
-    return Solution(weights, svm.intercept_)
+    weights[:, fitted.support_] = fitted.dual_coef_
+    return Solution(weights, fitted.intercept_)
+
+
+def _warn_if_features_are_slow(features: Any, cost: float) -> None:
+    values = features if isinstance(features, np.ndarray) else features.data
+    warn_if_slow(features.shape[0], float(np.vdot(values, values)), cost)
 
 
 def _one_against_rest(svm: Any, matrix: Any, is_positive: NDArray[np.bool_], weights: Vector) -> Solution:
@@ -43,10 +52,12 @@ def _one_against_rest(svm: Any, matrix: Any, is_positive: NDArray[np.bool_], wei
     if not (n_positives and n_negatives):  # one of several labels, which every sample has or lacks
         return Solution(np.zeros((1, width)), np.array([1.0 if n_positives else -1.0]))
     svm.set_params(class_weight={1: n_negatives / n_positives})
-    return _solution_of(svm.fit(matrix, is_positive.astype(int), sample_weight=weights), width)
+    return _solve(svm, matrix, is_positive.astype(int), weights)
 
 
 def classify_gram(gram: Matrix, classes: Classes, lesson: Lesson, cost: float) -> Solution:
+    warn_if_slow(len(gram), gram.trace(), cost)
+
     def solve(is_positive: NDArray[np.bool_]) -> Solution:
         return _one_against_rest(SVC(kernel="precomputed", C=cost), gram, is_positive, lesson.weights)
 
@@ -55,6 +66,7 @@ def classify_gram(gram: Matrix, classes: Classes, lesson: Lesson, cost: float) -
 
 def classify_features(features: Any, classes: Classes, lesson: Lesson, cost: float) -> Solution:
     """One SVM at a time, since LIBLINEAR's threads would share one random generator."""
+    _warn_if_features_are_slow(features, cost)
     solutions = []
     for is_positive in classes.positives(lesson.y):
         svm = LinearSVC(C=cost, max_iter=MOST_LINEAR_ITERATIONS, random_state=0)
@@ -64,15 +76,16 @@ def classify_features(features: Any, classes: Classes, lesson: Lesson, cost: flo
 
 def regress_gram(gram: Matrix, lesson: Lesson, cost: float, epsilon: float) -> Solution:
     svm = SVR(kernel="precomputed", C=cost, epsilon=epsilon)
-    return _solution_of(svm.fit(gram, lesson.y, sample_weight=lesson.weights), len(gram))
+    warn_if_slow(len(gram), gram.trace(), cost)
+    return _solve(svm, gram, lesson.y, lesson.weights)
 
 
 def regress_features(features: Any, lesson: Lesson, cost: float, epsilon: float) -> Solution:
     """LIBLINEAR pulls the intercept towards 0, so the targets are centred for it."""
     centre = np.average(lesson.y, weights=lesson.weights)
     svm = LinearSVR(C=cost, epsilon=epsilon, max_iter=MOST_LINEAR_ITERATIONS, random_state=0)
-    svm.fit(features, lesson.y - centre, sample_weight=lesson.weights)
-    weights, intercepts = _solution_of(svm, features.shape[1])
+    _warn_if_features_are_slow(features, cost)
+    weights, intercepts = _solve(svm, features, lesson.y - centre, lesson.weights)
     return Solution(weights, intercepts + centre)
 
 
@@ -111,17 +124,26 @@ class OneAgainstRest(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class PrecomputedSVR(SVR):
-    """`KernelRegressor` for a matrix that is computed already.
+class PrecomputedSVR(RegressorMixin, BaseEstimator):
+    """`KernelRegressor` for a matrix that is computed already. `kernel` is there for those who ask."""
 
-    ``SVR`` itself takes the wrong columns of such a matrix once a sample has the weight 0.
-    """
+    def __init__(self, C: float = 1, *, epsilon: float = 0.1, kernel: str = "precomputed") -> None:
+        self.C = C
+        self.epsilon = epsilon
+        self.kernel = kernel
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         lesson = Lesson.of(len(X), checked_targets(y), sample_weight)
-        self.positions_ = lesson.positions
-        return super().fit(lesson.part_of(X), lesson.y, sample_weight=lesson.weights)
+        weights, self.intercept_ = regress_gram(lesson.part_of(X), lesson, self.C, self.epsilon)
+        self.weights_ = np.zeros(len(X))
+        self.weights_[lesson.positions] = weights[0]
+        return self
 
     def predict(self, X: Matrix) -> Vector:
         check_is_fitted(self)
-        return super().predict(X if X.shape[1] == len(self.positions_) else X[:, self.positions_])
+        return X @ self.weights_ + self.intercept_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = True
+        return tags

@@ -18,6 +18,7 @@ from kelpy.engine.threads import Once
 from kelpy.kernels.base import Kernel
 from kelpy.sklearn.fitting import fitted_copy
 from kelpy.sklearn.search.tables import as_positions
+from kelpy.sklearn.stopping import abandonable, warn_if_slow
 from kelpy.structures.collection import as_samples
 
 
@@ -109,11 +110,13 @@ class Scoring(NamedTuple):
         params = train.of(self.fit_params, self.n_samples)
         if matrices is None:
             return clone(candidate).fit(train.X, train.y, **params)
+        gram = matrices(train.X)
         if hasattr(candidate, "_solver"):
-            solver = candidate._solver()
+            solver = candidate._solver().fit(gram, train.y, **params)
         else:
             solver = clone(candidate).set_params(kernel="precomputed")
-        solver.fit(matrices(train.X), train.y, **params)
+            warn_if_slow(len(gram), gram.trace(), getattr(solver, "C", 0))
+            abandonable(lambda: solver.fit(gram, train.y, **params))
         return make_pipeline(FunctionTransformer(matrices), solver)
 
     def _score(self, model: Any, part: Part) -> Any:
