@@ -36,6 +36,7 @@ class Machine(Estimator):
     """
 
     solver = "kernel"  # which the pickles of release 1 lack
+    read_options_: dict[str, str]  # with which `kelpy train` read the samples, and `kelpy predict` must too
 
     def _train(self, samples: Samples, lesson: Lesson, on_gram: Solve, on_features: Solve) -> None:
         is_linear = _checks.choice("solver", self.solver, SOLVERS) == "linear"
@@ -63,7 +64,7 @@ class Machine(Estimator):
 
     def _set_fit(self, **attributes: Any) -> None:
         """Replace the whole fit, since the last one may have been the other solver's."""
-        for name in "index_", "support_", "dual_coef_", "mapper_", "coef_":
+        for name in "index_", "support_", "dual_coef_", "mapper_", "coef_", "read_options_":
             if hasattr(self, name):
                 delattr(self, name)
         for name, value in attributes.items():
@@ -92,16 +93,23 @@ class Machine(Estimator):
     def _stored_fit(self) -> dict[str, Any] | None:
         if not hasattr(self, "intercept_"):
             return None
+        reading = {"read_options": self.read_options_} if hasattr(self, "read_options_") else {}
         if self._is_linear():
-            return {"mapper": self.mapper_, "weights": self.coef_, "intercepts": self.intercept_}
+            return {"mapper": self.mapper_, "weights": self.coef_, "intercepts": self.intercept_, **reading}
         return {
             "index": self.index_,
             "support": self.support_,
             "weights": self.dual_coef_,
             "intercepts": self.intercept_,
+            **reading,
         }
 
     def _restore_scores(self, stored: dict[str, Any], n_scores: int) -> None:
+        self._restore_weights(stored, n_scores)
+        if "read_options" in stored:
+            self.read_options_ = stored_part(stored, "read_options", dict)
+
+    def _restore_weights(self, stored: dict[str, Any], n_scores: int) -> None:
         intercepts = _stored_numbers(stored, "intercepts", "f", (n_scores,))
         if "mapper" in stored:
             mapper = stored_part(stored, "mapper", FeatureMapper)
