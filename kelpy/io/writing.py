@@ -1,6 +1,7 @@
 """Writes results as text: CSV, and LIBSVM's format for precomputed kernels."""
 
 import csv
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
@@ -24,8 +25,7 @@ def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[str |
     """A table of numbers and of users' text, which stays text in a spreadsheet."""
     plain = csv.writer(file, lineterminator="\n")
     quoting_text = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    plain.writerow(header)
-    for row in rows:
+    for row in itertools.chain([header], rows):
         cells = [_not_a_formula(cell) if isinstance(cell, str) else cell for cell in row]
         if any(isinstance(cell, str) and _OTHER_SEPARATOR.search(cell) for cell in cells):
             quoting_text.writerow(cells)
