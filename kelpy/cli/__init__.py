@@ -1,5 +1,6 @@
 """The `kelpy` command."""
 
+import functools
 import os
 import sys
 import warnings
@@ -45,13 +46,16 @@ def _run(arguments: Sequence[str] | None) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's encoding
     with warnings.catch_warnings():
-        warnings.showwarning = _show_warning
+        warnings.showwarning = functools.partial(_show_warning, set())
         options.run(options)
     sys.stdout.flush()
 
 
-def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
-    _tell("warning", message)
+def _show_warning(shown: set[str], message: Warning | str, *_where: object, **_more: object) -> None:
+    """Each is shown once, though every fold may give it."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        _tell("warning", message)
 
 
 def _tell(kind: str, message: object) -> None:

@@ -11,7 +11,10 @@ from kelpy.cli.evaluate import evaluate
 from kelpy.cli.gram import gram
 from kelpy.cli.kernel_options import named_kernels
 from kelpy.cli.nearest import nearest
+from kelpy.cli.predict import predict
+from kelpy.cli.train import train
 from kelpy.io.reading import READERS
+from kelpy.structures.biochemistry.molecules import ATOM_LABELS
 
 _Commands: TypeAlias = "argparse._SubParsersAction[_Parser]"
 
@@ -28,6 +31,8 @@ def parser() -> argparse.ArgumentParser:
     _add_gram(commands)
     _add_nearest(commands)
     _add_evaluate(commands)
+    _add_train(commands)
+    _add_predict(commands)
     _add_demo(commands)
     return top
 
@@ -86,17 +91,66 @@ def _add_evaluate(commands: _Commands) -> None:
     command = _add_command(
         commands,
         evaluate,
-        "train one-vs-rest SVMs, and print the accuracy, each class's F1 and the times",
+        "train SVMs, and print the accuracy, F1 and AUC, or for regression the RMSE and R2",
         "train.klp test.klp --kernel sstk --representation grct --normalize -C 3",
     )
     command.add_argument("train", metavar="TRAIN", help="labelled samples")
     command.add_argument("test", metavar="TEST", nargs="?", help="without it, TRAIN is cross-validated")
-    command.add_argument(
-        "-C", type=float, default=3, help="the SVMs' cost of an error (default: 3, whatever a spec says)"
-    )
-    command.add_argument("--folds", type=int, default=5, help="of the cross-validation (default: 5)")
+    _add_learner_arguments(command, "3, whatever a spec says")
     _add_kernel_arguments(command)
     _add_file_arguments(command)
+
+
+def _add_train(commands: _Commands) -> None:
+    command = _add_command(
+        commands,
+        train,
+        "train a model, tune it by cross-validation, and save it",
+        "train.klp --kernel sstk --representation grct --normalize --set lam=0.2,0.4 -C 1,10 -o model.kelpy",
+    )
+    command.add_argument("data", metavar="DATA", help="labelled samples")
+    command.add_argument("-o", "--output", metavar="MODEL", required=True, help="the model's file")
+    _add_learner_arguments(command, "a learner's spec's c, or else 3")
+    _add_kernel_arguments(command)
+    _add_file_arguments(command)
+
+
+def _add_predict(commands: _Commands) -> None:
+    command = _add_command(
+        commands,
+        predict,
+        "apply a saved model, and list its predictions as CSV with positions from 0",
+        "model.kelpy test.klp --scores -o predictions.csv",
+    )
+    command.add_argument("model", metavar="MODEL", help="from kelpy train, or from kelpy.save")
+    command.add_argument("data", metavar="DATA", help="the samples, which need no labels")
+    command.add_argument("-o", "--output", metavar="OUT.csv", help="without it, the CSV is printed")
+    command.add_argument("--scores", action="store_true", help="add each class's score")
+    command.add_argument(
+        "--representation", metavar="R", help="the part or column to use (default: the one used in training)"
+    )
+    command.add_argument("--jobs", type=int, metavar="N", help="threads (default: every core)")
+    _add_file_arguments(command)
+
+
+def _add_learner_arguments(command: argparse.ArgumentParser, usual_cost: str) -> None:
+    learner = command.add_argument_group(
+        "the learner",
+        "-C, --epsilon and --set take several values between commas, such as\n"
+        "-C 1,10 --set lam=0.2,0.4. Cross-validation on the training samples then chooses.",
+    )
+    learner.add_argument("--regression", action="store_true", help="predict numbers, and not classes")
+    learner.add_argument("-C", action="append", help=f"the SVMs' cost of an error (default: {usual_cost})")
+    learner.add_argument(
+        "--epsilon", metavar="E", action="append", help="in regression, the error that is free (default: 0.1)"
+    )
+    learner.add_argument(
+        "--solver",
+        choices=("kernel", "linear"),
+        default="kernel",
+        help="linear trains on the kernel's explicit features, and needs no Gram matrix (default: kernel)",
+    )
+    learner.add_argument("--folds", type=int, default=5, help="of each cross-validation (default: 5)")
 
 
 def _add_demo(commands: _Commands) -> None:
@@ -126,6 +180,7 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
     kernel.add_argument(
         "--vectors", metavar="FILE", help="word vectors, which give sptk a lexical similarity"
     )
+    kernel.add_argument("--vectors-encoding", metavar="E", help="as --encoding, for --vectors")
     kernel.add_argument("--normalize", action="store_true", help="divide by sqrt(K(x, x) K(y, y))")
     kernel.add_argument("--jobs", type=int, metavar="N", help="threads (default: every core)")
 
@@ -133,7 +188,11 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
 def _add_file_arguments(command: argparse.ArgumentParser) -> None:
     files = command.add_argument_group("the files")
     files.add_argument("--format", metavar="F", help=f"{', '.join(READERS)} (default: told from the content)")
-    files.add_argument("--label", metavar="COLUMN", help="a table's column of labels (default: label)")
+    files.add_argument("--label", metavar="COLUMN", help="the column or property of labels (default: label)")
+    files.add_argument(
+        "--atom-label",
+        choices=ATOM_LABELS,
+        help="for molecules: full adds charge, hydrogens, aromaticity and chirality (default: element)",
+    )
     files.add_argument("--no-escapes", action="store_true", help="read a backslash in a tree as a letter")
     files.add_argument("--encoding", metavar="E", help="such as latin-1 (default: UTF-8, or as a BOM says)")
-    files.add_argument("--vectors-encoding", metavar="E", help="the same, for --vectors")

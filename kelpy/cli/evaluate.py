@@ -1,33 +1,31 @@
-"""`kelpy evaluate`: trains SVMs, and reports how well they classify."""
-
-from __future__ import annotations
+"""`kelpy evaluate`: trains SVMs, and reports how well they predict."""
 
 import contextlib
 import time
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kelpy import _checks
-from kelpy._errors import InputError, InvalidValueError
-from kelpy.cli.files import classes_of, read_samples
-from kelpy.cli.kernel_options import kernel_from
-from kelpy.structures.dataset import Dataset
-from kelpy.structures.labels import is_number, split_label
-
-if TYPE_CHECKING:
-    from kelpy.sklearn import KernelClassifier
-
-_LARGEST_SVM_VALUE = float(np.finfo(np.float32).max)  # LIBSVM keeps kernel values in single precision
+from kelpy._types import Vector
+from kelpy.cli.files import naming_rows
+from kelpy.cli.learning import Labelled, Learner, read_labelled
+from kelpy.engine.threads import job
 
 
 class _Split(NamedTuple):
-    train: Dataset[Any]
-    test: Dataset[Any]
+    train: Labelled
+    test: Labelled
+
+
+class _Outcome(NamedTuple):
+    """Of one split."""
+
+    guesses: NDArray[Any]
+    auc: float | None = None  # where training and test have the same two classes
 
 
 class _Stopwatch:
@@ -44,88 +42,75 @@ class _Stopwatch:
 
 
 def evaluate(options: Namespace) -> None:
-    from kelpy.sklearn import KernelClassifier
-
-    model = KernelClassifier(kernel_from(options), _checks.positive("-C", options.C), n_jobs=options.jobs)
+    learner = Learner(options)
     stopwatch = _Stopwatch()
+    paths = [options.train] if options.test is None else [options.train, options.test]
     with stopwatch.timing("reading"):
-        train = _read_labelled(options.train, options)
-        test = None if options.test is None else _read_labelled(options.test, options)
-    if test is None:
-        [classes] = classes_of(train)
-        splits = _folds(Dataset(train, classes), _checks.whole("--folds", options.folds, 2))
+        files = read_labelled(paths, options)
+    if options.test is None:
+        [data] = files
+        splits = [_Split(data.part(train), data.part(test)) for train, test in learner.folds(data.y)]
         where = f"{len(splits)} folds"
     else:
-        splits = [_given_split(train, test)]
+        splits = [_Split(*files)]
         where = "the test file"
+        if not options.regression:
+            _warn_of_unseen_classes(splits[0])
 
-    guesses = []
-    for split in splits:
-        with stopwatch.timing("training"):
-            _fit(model, split.train)
-        with stopwatch.timing("predicting"):
-            guesses.append(model.predict(split.test))
-    truths = [split.test.labels for split in splits]
-    _report(np.concatenate(truths), np.concatenate(guesses), where)
+    outcomes = []
+    best_settings = []
+    with naming_rows(learner.kernels, {path: file.samples for path, file in zip(paths, files, strict=True)}):
+        for split in splits:
+            with stopwatch.timing("training"):
+                model, best, _ = learner.train(split.train)
+            with stopwatch.timing("predicting"), job(options.jobs):
+                outcomes.append(_regress(model, split) if options.regression else _classify(model, split))
+            best_settings.append(best.description)
+
+    truths = np.concatenate([split.test.y for split in splits])
+    guesses = np.concatenate([outcome.guesses for outcome in outcomes])
+    if options.regression:
+        _report_errors(truths, guesses, where)
+    else:
+        _report_classes(truths, guesses, [own.auc for own in outcomes if own.auc is not None], where)
+    if len(learner.settings) > 1:
+        print("\nbest on the training samples:", "; ".join(best_settings))
     print("\nseconds:", ", ".join(f"{step} {spent:.2f}" for step, spent in stopwatch.seconds.items()))
 
 
-def _read_labelled(path: str, options: Namespace) -> Dataset[Any]:
-    samples = read_samples(path, options)
-    labels = samples.labels.tolist()
-    if "" in labels:
-        raise InvalidValueError(
-            f"{path}: sample {labels.index('')} has no label (for a table, --label names the column)"
-        )
-    if _look_measured(labels):
-        cause = f"labels such as {labels[0]} are regression targets, and evaluate only classifies"
-        raise InvalidValueError(f"{path}: {cause}")
-    return samples
-
-
-def _look_measured(labels: list[str]) -> bool:
-    """Classes may be numbers too, but few, or whole ones."""
-    values = [split_label(label).value for label in labels]
-    if not all(map(is_number, values)):
-        return False
-    are_mostly_distinct = len(set(labels)) > len(labels) / 2
-    return are_mostly_distinct and not all(float(value).is_integer() for value in values)
-
-
-def _given_split(train: Dataset[Any], test: Dataset[Any]) -> _Split:
-    train_classes, test_classes = classes_of(train, test)
-    if unseen := sorted(set(test_classes) - set(train_classes)):
+def _warn_of_unseen_classes(split: _Split) -> None:
+    if unseen := sorted(set(split.test.y.tolist()) - set(split.train.y.tolist())):
         cause = f"the training file lacks {len(unseen):,} of the test file's classes, such as {unseen[0]!r}"
         warnings.warn(cause, stacklevel=2)
-    return _Split(Dataset(train, train_classes), Dataset(test, test_classes))
 
 
-def _folds(samples: Dataset[Any], n_folds: int) -> list[_Split]:
-    from sklearn.model_selection import StratifiedKFold
-
-    _, class_sizes = np.unique(samples.labels, return_counts=True)
-    if class_sizes.max() < n_folds:
-        raise InvalidValueError(f"no class has {n_folds} samples: pass a lower --folds, or a test file")
-    splitter = StratifiedKFold(n_folds, shuffle=True, random_state=0)
-    folds = splitter.split(np.zeros(len(samples)), samples.labels)
-    return [_Split(samples[train], samples[test]) for train, test in folds]
+def _regress(model: Any, split: _Split) -> _Outcome:
+    return _Outcome(model.predict(split.test.samples))
 
 
-def _fit(model: KernelClassifier, samples: Dataset[Any]) -> None:
-    try:
-        model.fit(samples, samples.labels)
-    except InputError:
-        raise
-    except ValueError:
-        # scikit-learn refuses the solution that such values give. Any other refusal is a bug of ours.
-        largest = np.abs(model.kernel.diag(samples)).max()
-        if largest > _LARGEST_SVM_VALUE:
-            cause = f"the kernel's values reach {largest:.3g}, which is too large for an SVM"
-            raise InvalidValueError(f"{cause}: pass --normalize") from None
-        raise
+def _classify(model: Any, split: _Split) -> _Outcome:
+    from sklearn.metrics import roc_auc_score
+
+    from kelpy.sklearn.targets import Classes
+
+    decisions = model.decision_function(split.test.samples)
+    guesses = Classes(model.classes_, is_multilabel=False).predictions(decisions)
+    if len(model.classes_) != 2 or set(split.test.y) != set(model.classes_):
+        return _Outcome(guesses)
+    return _Outcome(guesses, roc_auc_score(split.test.y == model.classes_[1], decisions))
 
 
-def _report(truths: NDArray[np.str_], guesses: NDArray[np.str_], where: str) -> None:
+def _report_errors(truths: Vector, guesses: Vector, where: str) -> None:
+    squared_error = np.mean((truths - guesses) ** 2)
+    print(f"RMSE {np.sqrt(squared_error):#.5g} ({len(truths):,} samples, on {where})")
+    print(f"MAE {np.abs(truths - guesses).mean():#.5g}")
+    if np.ptp(truths) > 0:
+        print(f"R2 {1 - squared_error / truths.var():.4f}")
+    else:
+        print("R2 is undefined, since the targets are all equal")
+
+
+def _report_classes(truths: NDArray[Any], guesses: NDArray[Any], aucs: list[float], where: str) -> None:
     from sklearn.metrics import precision_recall_fscore_support
 
     classes = np.union1d(truths, guesses).tolist()
@@ -135,6 +120,8 @@ def _report(truths: NDArray[np.str_], guesses: NDArray[np.str_], where: str) -> 
     n_right = np.count_nonzero(truths == guesses)
     print(f"accuracy {n_right / len(truths):.4f} ({n_right:,} of {len(truths):,}, on {where})")
     print(f"macro-F1 {f1s.mean():.4f}")
+    if aucs:
+        print(f"AUC {np.mean(aucs):.4f}")  # each fold's scores have a scale of their own
     width = max(len(name) for name in ["class", *classes])
     print(f"\n{'class':{width}}  precision  recall      F1  samples")
     for name, precision, recall, f1, size in zip(classes, precisions, recalls, f1s, sizes, strict=True):

@@ -3,15 +3,17 @@
 import contextlib
 import errno
 import io
+import itertools
 import os
 import warnings
 from argparse import Namespace
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
-from kelpy._errors import FormatError, InvalidValueError, place_and_cause
+from kelpy._errors import FormatError, InvalidValueError, SampleFault, place_and_cause
 from kelpy._files.atomic import replacing
 from kelpy.io.reading import read
+from kelpy.kernels.base import Kernel
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.labels import class_names, has_several_classes
 
@@ -20,6 +22,8 @@ def read_samples(path: str, options: Namespace) -> Dataset[Any]:
     own_options: dict[str, object] = {}  # of some formats, which the others refuse
     if options.label is not None:
         own_options["label"] = options.label
+    if options.atom_label is not None:
+        own_options["atom_label"] = options.atom_label
     if options.no_escapes:
         own_options["escapes"] = False
     with naming_flags(encoding="--encoding", format="--format", escapes="--no-escapes"):
@@ -55,6 +59,29 @@ def naming_flags(**flags: str) -> Iterator[None]:
         raise InvalidValueError(f"{place_and_cause(error)}, such as {remedy}") from None
 
 
+@contextlib.contextmanager
+def naming_rows(kernels: Collection[Kernel], files: Mapping[str, Dataset[Any]]) -> Iterator[None]:
+    """Name a bad sample's file and row. The kernels look for it again, since it was met in a fold.
+
+    Without kernels, there is one file, and the position is in it.
+    """
+    try:
+        yield
+    except SampleFault as fault:
+        if not kernels:
+            raise _in_file(next(iter(files)), fault) from None
+        for kernel, (path, samples) in itertools.product(kernels, files.items()):
+            try:
+                kernel.diag(samples)
+            except SampleFault as own:
+                raise _in_file(path, own) from None
+        raise
+
+
+def _in_file(path: str, fault: SampleFault) -> InvalidValueError:
+    return InvalidValueError(f"{path}, row {fault.position + 1} (sample {fault.position}): {fault.cause}")
+
+
 def output_suffix(
     flag: str, path: str | None, suffixes: Collection[str], inputs: Iterable[str]
 ) -> str | None:
@@ -64,12 +91,19 @@ def output_suffix(
     _, suffix = os.path.splitext(path.lower())
     if suffix not in suffixes:
         raise InvalidValueError(f"{flag} takes a file that ends in {', '.join(suffixes)}, not {path!r}")
+    check_output(flag, path, inputs)
+    return suffix
+
+
+def check_output(flag: str, path: str, inputs: Iterable[str]) -> None:
+    """Refuse a path that cannot be written, or that names one of the inputs."""
+    if os.path.isdir(path or "."):
+        raise InvalidValueError(f"{flag} takes a file, but {path!r} is a folder")
     folder = os.path.dirname(path) or "."
     if not os.path.isdir(folder):
         raise FileNotFoundError(errno.ENOENT, "No such folder", folder)
     if any(_is_same_file(path, other) for other in inputs):
         raise InvalidValueError(f"{flag} would overwrite the input {path!r}")
-    return suffix
 
 
 def _is_same_file(path: str, other: str) -> bool:

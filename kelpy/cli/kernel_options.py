@@ -1,22 +1,67 @@
 """Builds the kernel that a command's options describe."""
 
+from __future__ import annotations
+
+import copy
+import itertools
 import json
 import os
+import re
+import warnings
 from argparse import Namespace
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
+from kelpy import _checks
 from kelpy._errors import InvalidValueError, suggestion
+from kelpy._files.text import read_text
 from kelpy._parameters import REQUIRED, camel_case
 from kelpy.cli.files import naming_flags
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.pairs.members import MemberKernel
 from kelpy.kernels.trees.smoothed.similarity import LexicalSimilarity
-from kelpy.storage.registry import Entry, entry_of, spec_entries
+from kelpy.storage.registry import KERNEL_TYPE_KEY, Entry, entry_of, spec_entries
 from kelpy.storage.spec_reading import load_kernel
 from kelpy.structures.word_vectors import WordVectors
 
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
+
+
+class Choice(NamedTuple):
+    """One of the values that an option lists."""
+
+    description: str  # empty if it is the only one
+    value: Any
+
+    @classmethod
+    def each(cls, name: str, values: list[Any]) -> list[Choice]:
+        if len(values) == 1:
+            return [cls("", values[0])]
+        return [cls(f"{name}={str(value).removesuffix('.0')}", value) for value in values]
+
+    @staticmethod
+    def described(choices: Iterable[Choice]) -> str:
+        return " ".join(choice.description for choice in choices if choice.description)
+
 
 def kernel_from(options: Namespace) -> Kernel:
+    settings = [(name, _value(text, name)) for name, text in _settings(options)]
+    return _finished(_before_settings(options), settings, options)
+
+
+def kernel_choices(options: Namespace) -> list[Choice]:
+    """A kernel for each combination of the values that --set lists."""
+    kernel = _before_settings(options)
+    settings = _settings(options)
+    axes = [Choice.each(name, values_in(text, name)) for name, text in settings]
+    choices = []
+    for row in itertools.product(*axes):
+        own = [(name, choice.value) for (name, _), choice in zip(settings, row, strict=True)]
+        choices.append(Choice(Choice.described(row), _finished(copy.deepcopy(kernel), own, options)))
+    return choices
+
+
+def _before_settings(options: Namespace) -> Kernel:
     kernel = _named(options.kernel)
     if options.representation is not None:
         _set_everywhere(kernel, "representation", options.representation)
@@ -26,13 +71,61 @@ def kernel_from(options: Namespace) -> Kernel:
         with naming_flags(encoding="--vectors-encoding"):
             vectors = WordVectors.read(options.vectors, encoding=options.vectors_encoding)
         _set_everywhere(kernel, "similarity", LexicalSimilarity(vectors))
+    return kernel
+
+
+def _settings(options: Namespace) -> list[tuple[str, str]]:
+    """Each name that --set gives, with its text, in the order in which they take effect."""
+    texts: dict[str, list[str]] = {}
     for setting in options.set:
         name, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:
             raise InvalidValueError(f"--set takes NAME=VALUE, such as lam=0.5, not {setting!r}")
-        _set_everywhere(kernel, name, text if name.endswith("representation") else _value(text))
+        texts[name] = [*texts.pop(name, []), text]
+    return [(name, last_of(f"--set {name}", own)) for name, own in texts.items()]
+
+
+def _finished(kernel: Kernel, settings: list[tuple[str, Any]], options: Namespace) -> Kernel:
+    for name, value in settings:
+        _set_everywhere(kernel, name, value)
     kernel._checked()  # a bad parameter is refused before any file is read
     return kernel.normalized() if options.normalize else kernel
+
+
+def last_of(flag: str, texts: list[str]) -> str:
+    if len(set(texts)) > 1:
+        remedy = f"train and evaluate try several if commas join them, as in {','.join(texts)}"
+        warnings.warn(f"only the last {flag} counts: {remedy}", stacklevel=2)
+    return texts[-1]
+
+
+def values_in(text: str, name: str = "") -> list[Any]:
+    """The values between commas. A list in brackets is one value."""
+    return [_value(part.strip(), name) for part in _COMMA_OUTSIDE_BRACKETS.split(text)]
+
+
+def spec_cost(kernel_option: str) -> float | None:
+    """The cost of an error in a learner's spec, if --kernel names one that has it."""
+    if kernel_option.lower() in map(str.lower, named_kernels()) or not os.path.isfile(kernel_option):
+        return None
+    try:
+        found = list(_costs_in(json.loads(read_text(kernel_option))))
+    except (ValueError, RecursionError):
+        return None  # the spec's reader will name the fault
+    costs = {_checks.positive("the spec's c", _value(str(cost))) for cost in found}
+    if len(costs) > 1:
+        raise InvalidValueError(f"{kernel_option} has several costs, {sorted(costs)}: pass one as -C")
+    return costs.pop() if costs else None
+
+
+def _costs_in(spec: Any) -> Iterator[Any]:
+    """KeLP writes c as cp and cn, for the two classes. A kernel may have a c of its own, which is no cost."""
+    if isinstance(spec, dict) and KERNEL_TYPE_KEY not in spec:
+        for key, part in spec.items():
+            yield from [part] if key in ("c", "cp", "cn") else _costs_in(part)
+    elif isinstance(spec, list):
+        for part in spec:
+            yield from _costs_in(part)
 
 
 def named_kernels() -> dict[str, str]:
@@ -89,7 +182,9 @@ def _set_everywhere(kernel: Kernel, name: str, value: Any) -> None:
     kernel.set_params(**dict.fromkeys(paths, value))
 
 
-def _value(text: str) -> Any:
+def _value(text: str, name: str = "") -> Any:
+    if name.endswith("representation"):
+        return text
     for parse in int, float, lambda text: json.loads(text.lower().replace("none", "null")):
         try:
             return parse(text)

@@ -20,19 +20,6 @@ GRAM = kelpy.PartialTreeKernel("tree").gram(kelpy.read(EXAMPLES))
 SEPARABLE = "".join(f"{name} |BT:tree| (S ({name} a b) w{k}) |ET|\n" for k in range(6) for name in "xyz")
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(EXAMPLES, "in.klp")
-
-    def run(command, status=0):
-        returned, printed = main(command.split()), capsys.readouterr()
-        assert returned == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
-
-
 def matrix(text):
     return np.loadtxt(io.StringIO(text), delimiter=",")
 

@@ -34,6 +34,8 @@ def users_files(write, tmp_path, monkeypatch):
     write("".join(lines), "train.klp"), write("".join(lines[::5]), "test.klp")
     parse = "# label = {}\n1\t{}\t_\tVERB\t_\t_\t0\troot\t_\t_\n2\t{}\t_\tNOUN\t_\t_\t1\tobj\t_\t_\n\n".format
     write("".join(parse(*sentence) for sentence in sentences), "parses.conllu")
+    write("smiles,energy\nCCO,-5.0\nCCC,2.0\nCCN,-4.5\n", "energies.csv")
+    write("CCCO propanol\n", "candidates.smi")
     write("cat 1 0\ndog 1 0.1\ncar 0 1\nbus 0.1 1\n", "vectors.txt")
     write(json.dumps({"kernel": {"kernelType": "ptk", "representation": "grct"}}), "learner.json")
     yield

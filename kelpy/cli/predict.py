@@ -1,0 +1,104 @@
+"""`kelpy predict`: applies a saved model to a file, and writes CSV."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from kelpy._errors import InputError, InvalidValueError
+from kelpy.cli.files import naming_rows, output_suffix, read_samples, replacing_text
+from kelpy.io import writing
+from kelpy.storage.model_file import load
+from kelpy.structures.dataset import Dataset
+from kelpy.structures.pair import Pair
+
+if TYPE_CHECKING:
+    from kelpy.kernels.base import Kernel
+    from kelpy.sklearn import KernelClassifier, KernelRegressor
+
+Columns: TypeAlias = dict[str, list[Any]]  # the cells under each heading
+
+
+def predict(options: Namespace) -> None:
+    from sklearn.base import is_classifier
+
+    output_suffix("-o", options.output, (".csv",), [options.model, options.data])
+    model = _load_model(options.model).set_params(n_jobs=options.jobs)
+    if options.scores and not is_classifier(model):
+        raise InvalidValueError("--scores is for a classifier: a regressor's prediction is its score")
+    data = _read_as_in_training(options, getattr(model, "read_options_", None))
+    with naming_rows([], {options.data: data}):
+        samples = _named_for(model.kernel_, data, options.representation)
+        columns: Columns = {"sample": list(range(len(samples)))}
+        if is_classifier(model):
+            columns |= _classes(model, samples, options.scores)
+        else:
+            columns["prediction"] = model.predict(samples).tolist()
+
+    rows = zip(*columns.values(), strict=True)
+    if options.output is None:
+        writing.write_csv(sys.stdout, list(columns), rows)
+    else:
+        with replacing_text(options.output) as file:
+            writing.write_csv(file, list(columns), rows)
+
+
+def _load_model(path: str) -> KernelClassifier | KernelRegressor:
+    from kelpy.sklearn import KernelClassifier, KernelRegressor
+
+    model = load(path)
+    if not isinstance(model, KernelClassifier | KernelRegressor):
+        raise InvalidValueError(f"{path} holds a {type(model).__name__}, which cannot predict")
+    if not hasattr(model, "intercept_"):
+        raise InvalidValueError(f"{path} holds a model that was saved before it was fitted")
+    return model
+
+
+def _read_as_in_training(options: Namespace, trained_with: Mapping[str, str] | None) -> Dataset[Any]:
+    """Other atom labels would match nothing, and a column of targets would pass for a feature."""
+    if trained_with is None:  # the model comes from Python
+        return read_samples(options.data, options)
+    atom_label = trained_with.get("atom_label")
+    if options.atom_label not in (None, atom_label or "element"):
+        raise InvalidValueError(f"the model was trained with --atom-label {atom_label or 'element'}")
+    own = vars(options) | {"atom_label": atom_label}
+    if options.label is None and "label" in trained_with:
+        try:
+            return read_samples(options.data, Namespace(**own | {"label": trained_with["label"]}))
+        except InputError:
+            pass  # new samples need have no such column, and any other fault is met again
+    return read_samples(options.data, Namespace(**own))
+
+
+def _named_for(kernel: Kernel[Any], data: Dataset[Any], column: str | None) -> list[Any]:
+    """A chosen column, or a bare structure such as an SDF's, takes the name that it had in training."""
+    name, *others = {reader.representation for reader in kernel._readers()}
+    if column is None:
+        if others or name is None:
+            return list(data)
+        return [sample if isinstance(sample, Mapping | Pair) else {name: sample} for sample in data]
+    if others:
+        raise InvalidValueError("--representation cannot stand for the several that this model reads")
+    return [part if name is None else {name: part} for part in data.column(column)]
+
+
+def _classes(model: KernelClassifier, samples: list[Any], with_scores: bool) -> Columns:
+    from kelpy.sklearn.targets import Classes
+
+    decisions = model.decision_function(samples)
+    predictions = Classes(model.classes_, model.multilabel_).predictions(decisions)
+    if model.multilabel_:
+        texts = [" ".join(map(str, np.flatnonzero(flags))) for flags in predictions]
+    else:
+        texts = list(map(str, predictions.tolist()))
+    columns: Columns = {"prediction": texts}
+    if with_scores:
+        # Two classes have one score, which is above 0 for the second.
+        scored = model.classes_[1:] if decisions.ndim == 1 else model.classes_
+        for name, scores in zip(scored.tolist(), decisions.reshape(len(samples), -1).T, strict=True):
+            columns[f"score_{name}"] = scores.tolist()
+    return columns

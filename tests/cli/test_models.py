@@ -1,0 +1,198 @@
+"""`kelpy train` and `kelpy predict`, and what `kelpy evaluate` shares with them."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import assert_close
+from sklearn.metrics import r2_score, root_mean_squared_error
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_predict
+from sklearn.svm import SVR
+
+import kelpy
+from kelpy import _memory
+from kelpy.cli import main
+from kelpy.sklearn import KernelClassifier
+
+POINTS = np.random.default_rng(1).normal(size=(40, 3))
+TARGETS = POINTS @ [1, -2, 0.5] + np.random.default_rng(2).normal(size=40)
+CLASSES = np.where(TARGETS > 0, "high", "low")
+TREES = "".join(f"{name}\t(S ({name} a b) w{k})\n" for k in range(4) for name in "xyz")
+MOLECULES = "name,smiles,charge\n" + "a,[Fe+2],two\nb,[Fe+3],three\n" * 3
+
+
+def table(labels):
+    rows = (",".join(map(str, [label, *point])) for label, point in zip(labels, POINTS.tolist(), strict=True))
+    return "y,a,b,c\n" + "\n".join(rows)
+
+
+def columns(text):
+    header, *rows = csv.reader(text.splitlines())
+    return dict(zip(header, map(list, zip(*rows, strict=True)), strict=True))
+
+
+def figure(name, report):
+    return float(re.search(rf"(?m)^{name} (\S+)", report)[1])
+
+
+@pytest.fixture(autouse=True)
+def users_files(write):
+    write(table(TARGETS), "targets.csv")
+    write(table(CLASSES), "classes.csv")
+    write(TREES, "trees.txt")
+    write(MOLECULES, "ions.csv")
+
+
+@pytest.mark.parametrize("solver", ["kernel", "linear"])
+def test_a_trained_classifier_predicts(solver, run):
+    run(f"train trees.txt --kernel sstk --normalize --solver {solver} --jobs 2 -o model")
+    model = kelpy.load("model")
+    assert (model.solver, model.n_jobs) == (solver, None)
+    assert run("predict model trees.txt --scores -o out.csv") == ""
+    found = columns(Path("out.csv").read_text())
+    assert list(found) == ["sample", "prediction", "score_x", "score_y", "score_z"]
+    assert found["prediction"] == list("xyz" * 4)
+    assert_close(np.array(found["score_y"], float), model.decision_function(kelpy.read("trees.txt"))[:, 1])
+
+
+def test_regression_agrees_with_scikit_learn_and_never_reads_the_targets_as_a_feature(run, write):
+    unit = POINTS / np.linalg.norm(POINTS, axis=1, keepdims=True)
+    svm = SVR(kernel="linear", C=2, epsilon=0.3)
+    options = "targets.csv --label y --kernel linear --normalize --regression -C 2 --epsilon 0.3"
+    run(f"train {options} -o model")
+    write(re.sub(r"(?m)^[^,]*,", "", table(TARGETS)), "new.csv")
+    for name in "targets.csv", "new.csv":
+        found = np.array(columns(run(f"predict model {name}"))["prediction"], float)
+        assert found == pytest.approx(svm.fit(unit, TARGETS).predict(unit), abs=0.01)
+
+    report = run(f"evaluate {options} --folds 4")
+    held_out = cross_val_predict(svm, unit, TARGETS, cv=KFold(4, shuffle=True, random_state=0))
+    assert figure("RMSE", report) == pytest.approx(root_mean_squared_error(TARGETS, held_out), abs=1e-3)
+    assert figure("R2", report) == pytest.approx(r2_score(TARGETS, held_out), abs=1e-3)
+
+
+def test_auc_is_the_share_of_pairs_in_the_right_order(run, write):
+    write("no 1:-1\nyes 1:1\n", "train.svm")
+    write("no 1:-3\nyes 1:-2\nno 1:-1\nyes 1:1\nyes 1:2\n", "test.svm")
+    assert figure("AUC", run("evaluate train.svm test.svm --kernel linear")) == round(5 / 6, 4)
+    assert "AUC" not in run("evaluate trees.txt --kernel sstk --folds 2")
+
+
+def test_several_values_are_tuned_as_by_a_grid_search(run, write):
+    kernel = kelpy.RbfKernel(kelpy.LinearKernel())
+    write(json.dumps(kernel.to_spec()), "rbf.json")
+    options = "classes.csv --label y --kernel rbf.json --set gamma=9,0.1 -C 0.01,5 --folds 3"
+    report = run(f"train {options} -o model")
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    grid = {"kernel__gamma": [9, 0.1], "C": [0.01, 5]}
+    search = GridSearchCV(KernelClassifier(kernel), grid, cv=folds).fit(POINTS, CLASSES)
+    for setting, score in zip(*map(search.cv_results_.get, ["params", "mean_test_score"]), strict=True):
+        assert f"{score:.4f}  gamma={setting['kernel__gamma']} C={setting['C']}\n" in report
+    model = kelpy.load("model")
+    assert search.best_params_ == {"kernel__gamma": model.kernel.gamma, "C": model.C}
+    assert run(f"evaluate {options}").count("gamma=0.1 C=") == 3
+
+
+def test_a_list_is_one_value_and_the_lowest_error_wins(run, write):
+    write(json.dumps((kelpy.LinearKernel() + kelpy.LinearKernel()).to_spec()), "sum.json")
+    run("train targets.csv --label y --regression --kernel sum.json --set weights=[0,0],[1,0.5] -o model")
+    assert list(kelpy.load("model").kernel.weights) == [1, 0.5]
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_a_repeated_option_is_warned_of(run, capsys):
+    assert main(["train", "trees.txt", "--kernel", "sstk", "-C", "1", "-C", "2", "-o", "model"]) == 0
+    assert "as in 1,2" in capsys.readouterr().err
+    assert kelpy.load("model").C == 2
+
+
+@pytest.mark.parametrize(
+    ("costs", "flag", "expected"),
+    [({"c": 7}, "", 7), ({"cp": "0.5", "cn": 0.5}, "", 0.5), ({"c": 7}, "-C 2", 2), ({}, "", 3)],
+)
+def test_train_takes_a_specs_cost(costs, flag, expected, run, write):
+    write(json.dumps({"baseAlgorithm": {**costs, "kernel": {"kernelType": "sstk"}}}), "learner.json")
+    run(f"train trees.txt --kernel learner.json {flag} -o model")
+    assert expected == kelpy.load("model").C
+
+
+def test_a_kernels_own_c_is_no_cost(run, write):
+    write("".join(f"{k} |<| |BT| (a {k}) |ET| |,| |BT| (a b) |ET| |>|\n" for k in "xy"), "pairs.klp")
+    write(json.dumps(kelpy.BestPairwiseAlignmentKernel(kelpy.SubTreeKernel(), c=50).to_spec()), "spec.json")
+    run("train pairs.klp --kernel spec.json -o model")
+    assert kelpy.load("model").C == 3
+
+
+def test_labels_keep_their_text_and_stay_text(run, write):
+    write('label,text\n+1,AAAA\n007,CCCC\n1.50,GGGG\n"=a;@b",TTTT\n', "odd.csv")
+    run("train odd.csv --kernel seqk --normalize -o model")
+    printed = run("predict model odd.csv --scores")
+    assert columns(printed)["prediction"] == ["+1", "007", "1.50", "'=a;@b"]
+    assert '"score_=a;@b"' in printed
+
+
+def test_a_model_reads_molecules_as_it_did_in_training(run, write):
+    run("train ions.csv --label charge --representation smiles --kernel wl --atom-label full -o model")
+    write("[Fe+3]\n[Fe+2]\n", "new.smi")
+    write("Canonical_SMILES\n[Fe+3]\n[Fe+2]\n", "new.csv")
+    for file in "new.smi", "new.csv --representation canonical_smiles":
+        assert columns(run(f"predict model {file}"))["prediction"] == ["three", "two"]
+    assert "--atom-label full" in run("predict model new.smi --atom-label element", status=2)
+
+
+def test_a_model_from_python_predicts(run):
+    trees = kelpy.read("trees.txt")
+    model = KernelClassifier(kelpy.SubSetTreeKernel())
+    kelpy.save(model.fit(trees, [5, 6, 7] * 4), "numbers")
+    kelpy.save(model.fit(trees, [[1, 1], [0, 1], [0, 0]] * 4), "several")
+    assert columns(run("predict numbers trees.txt"))["prediction"][:3] == ["5", "6", "7"]
+    assert columns(run("predict several trees.txt"))["prediction"][:3] == ["0 1", "1", ""]
+
+
+def test_the_refusal_of_a_large_matrix_names_the_flag_that_works(run, write, monkeypatch):
+    write("a 1:1\nb 1:-1\n" * 1500, "many.svm")
+    monkeypatch.setattr(_memory, "available_memory", lambda: 60e6)
+    assert "pass --solver linear" in run("train many.svm --kernel linear -o model", status=2)
+    assert "from 3,000 samples" in run("train many.svm --kernel linear --solver linear -o model")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train trees.txt --kernel stk", "-o"),
+        ("train trees.txt --kernel stk -o trees.txt", "would overwrite the input"),
+        ("train trees.txt --kernel stk -o .", "is a folder"),
+        ("train trees.txt --kernel stk -o absent/new", "No such folder"),
+        ("train trees.txt --kernel stk -o new -C 1,x", "-C must be"),
+        ("train trees.txt --kernel stk -o new --set lam=0.5,2", "lam must be"),
+        ("train trees.txt --kernel stk -o new --epsilon 1", "is for --regression"),
+        ("train trees.txt --kernel stk -o new --regression", "trees.txt: sample 0 has no regression target"),
+        ("train trees.txt --kernel costs.json -o new", "several costs"),
+        ("train targets.csv --label y --kernel linear -o new", "pass --regression"),
+        ("evaluate targets.csv --label y --kernel linear --regression --folds 41", "lower --folds"),
+        ("evaluate bad.csv --label charge --representation smiles --kernel wl --folds 2", "bad.csv, row 7 "),
+        (
+            "train bad.csv --label charge --representation smiles --kernel wl --folds 2 -C 1,2 -o new",
+            "row 7 ",
+        ),
+        ("predict regressor ions.csv", "ions.csv, row 1 "),
+        ("predict regressor targets.csv --scores", "is for a classifier"),
+        ("predict regressor targets.csv -o targets.csv", "would overwrite the input"),
+        ("predict trees.txt trees.txt", "not a kelpy model"),
+        ("predict kernel trees.txt", "cannot predict"),
+        ("predict unfitted trees.txt", "before it was fitted"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(command, cause, run, write):
+    write(MOLECULES + "c,C1C,two\n", "bad.csv")
+    write(json.dumps({"cp": 1, "cn": 2, "kernel": {"kernelType": "stk"}}), "costs.json")
+    kelpy.save(kelpy.LinearKernel(), "kernel")
+    kelpy.save(KernelClassifier(kelpy.LinearKernel()), "unfitted")
+    if "regressor" in command:
+        run("train targets.csv --label y --kernel linear --regression -o regressor")
+    [line] = run(command, status=2).splitlines()
+    assert cause in line
+    assert not Path("new").exists()
