@@ -1,5 +1,6 @@
 """The `kelpy` command."""
 
+import contextlib
 import functools
 import os
 import sys
@@ -28,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
     except KeyboardInterrupt:
         _tell("stopped", "interrupted")
+        if arguments is None:  # the process is ours
+            _exit_at_once(INTERRUPTED)
         return INTERRUPTED
     except InputError as error:
         _tell("error", error)
@@ -49,6 +52,14 @@ def _run(arguments: Sequence[str] | None) -> None:
         warnings.showwarning = functools.partial(_show_warning, set())
         options.run(options)
     sys.stdout.flush()
+
+
+def _exit_at_once(status: int) -> None:
+    """Every file is closed by now, and Python would take seconds to unload, beside an abandoned SVM."""
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 def _show_warning(shown: set[str], message: Warning | str, *_where: object, **_more: object) -> None:

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from helpers import assert_close, output_of, start_python
+from helpers import assert_close, start_python
 from sklearn.svm import SVC, SVR
 
 import kelpy
@@ -79,20 +79,25 @@ def test_ctrl_c_stops_training_and_leaves_nothing(stage, write, tmp_path):
             return call
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        is_called_by_a_program = sys.argv[1] == "thread"
         if sys.argv[1] == "thread":
             stopping._most_iterations = lambda n_samples: -1
             stopping._BoundedSVC.fit = announced(stopping._BoundedSVC.fit)
         else:
             stopping._most_iterations = lambda n_samples: 2
             stopping._exchange = announced(stopping._exchange)
-        print("status", main(["train", sys.argv[2], "--kernel", "linear", "-o", sys.argv[3]]))
+        sys.argv[1:] = "train", sys.argv[2], "--kernel", "linear", "-o", sys.argv[3]
+        sys.exit(main(sys.argv[1:] if is_called_by_a_program else None))
     """
-    process = start_python(code, stage, data, model)
-    assert "--normalize" in process.stdout.readline()
-    assert process.stdout.readline() == "begun\n"
-    children = psutil.Process(process.pid).children()
-    process.send_signal(signal.SIGINT)
-    assert output_of(process, patience=60).endswith("status 130")
+    with start_python(code, stage, data, model) as process:
+        try:
+            assert "--normalize" in process.stdout.readline()
+            assert "begun" in process.stdout.readline()
+            children = psutil.Process(process.pid).children()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == 130
+        finally:
+            process.kill()
     assert bool(children) == (stage == "process")
     assert not any(child.is_running() for child in children)
     assert model.read_text() == "the last model"

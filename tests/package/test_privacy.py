@@ -29,8 +29,8 @@ HOOKS = {
     "_stored_parameters",
     "_stored_samples",
 }
-# Of named tuples and of scikit-learn, which document them as public.
-OTHERS_PUBLIC_NAMES = {"_asdict", "_fields", "_make", "_replace", "_safe_indexing"}
+# Of named tuples, os and scikit-learn, which document them as public.
+OTHERS_PUBLIC_NAMES = {"_asdict", "_exit", "_fields", "_make", "_replace", "_safe_indexing"}
 
 
 def is_private(name):
