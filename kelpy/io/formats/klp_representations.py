@@ -27,6 +27,11 @@ _ANY_SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 _BETWEEN_TOKENS = re.compile(r"\)\s*\(")
 _UNMATCHED_BRACKET = re.compile(r"\)\s|\s\(")
 
+UNTYPED = "NOTYPE##"
+_KELPS_TYPED_LABEL = re.compile(
+    r"(POS|SYNT|NOTYPE)##.*|LEX##.*::.*|COMP##[^<,>]*<[^,>]*::[^,>]*,[^>]*::[^>]*>"
+)
+
 
 class Context(NamedTuple):
     """What the representations of one file share."""
@@ -39,9 +44,16 @@ class Context(NamedTuple):
         return cls(source, functools.cache(one_spelling))
 
 
+def has_foreign_type(label: str) -> bool:
+    """Whether KeLP would fail on this label, such as REL-POS##NN, unless NOTYPE## came before it."""
+    return "##" in label and not _KELPS_TYPED_LABEL.fullmatch(label)
+
+
 def one_spelling(label: str) -> str:
     """To KeLP, A is NOTYPE##A and a::n is LEX##a::n, and it writes each with its prefix."""
-    content = label.removeprefix("NOTYPE##")
+    content = label.removeprefix(UNTYPED)
+    if has_foreign_type(content):
+        return sys.intern(content)
     if not content or "##" in content:
         return sys.intern(label)
     if "::" in content[1:-1]:
@@ -106,7 +118,7 @@ def _graph(body: str, label_of: Callable[[str], str]) -> Graph:
         if node_id in places:
             raise InvalidValueError(f"two nodes have the id {quoted(node_id)}")
         places[node_id] = len(places)
-        labels.append(label_of(rest[0]) if rest else UNLABELLED)
+        labels.append(UNLABELLED if rest in ([], [UNTYPED]) else label_of(rest[0]))
     ends = []
     for arc in _items(arcs):
         node_ids = arc.split()
