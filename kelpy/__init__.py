@@ -6,6 +6,7 @@ The public interface is the names below, and the modules `kelpy.sklearn`, `kelpy
 
 from kelpy._errors import FormatError
 from kelpy.engine.index import Index
+from kelpy.io.klp_writing import write
 from kelpy.io.reading import read
 from kelpy.kernels.algebra.intersection import IntersectionKernel
 from kelpy.kernels.algebra.normalization import NormalizationKernel
@@ -107,6 +108,7 @@ __all__ = [
     "vector_proximity",
     "wordnet_proximity",
     "words_of",
+    "write",
 ]
 
 _pickles.use_public_names(__name__)
