@@ -16,10 +16,11 @@ from kelpy._errors import InvalidValueError
 from kelpy.structures.collection import NamedColumns, as_numbers
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Text
+from kelpy.structures.flat.node_vectors import NodeVectors, checked_matrix
 from kelpy.structures.graph import Graph, as_graph, is_graph
 from kelpy.structures.pair import Pair
 from kelpy.structures.relation import Relation
-from kelpy.structures.tree import Tree, as_tree, flat_form, from_flat, is_tree
+from kelpy.structures.tree import Tree, as_tree, carrying, flat_form, from_flat, is_tree, vectors_of
 from kelpy.structures.word_vectors import WordVectors
 
 Frozen = Hashable  # None, a str, bytes, or a tuple that starts with a tag
@@ -41,6 +42,11 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True, e
         return value
     if type(value) is float:  # the commonest, ahead of the slower tests
         return "float", repr(value)
+    if isinstance(value, Tree) and (vectors := vectors_of(value)) is not None:
+        if not convert:  # for a key, which the tree can be without a copy of its vectors
+            return "tree with vectors", value
+        bare = from_flat(*flat_form(value))
+        return "tree with vectors", *each([bare, vectors.words().astype("i4"), vectors.of_each_word()])
     if not (convert or type(value) in _PLAIN_TYPES or hasattr(value, "tocsr")):
         return unknown(value)
     if isinstance(value, Tree) or is_tree(value):
@@ -123,6 +129,15 @@ def _make_tree(arities: bytes, *labels: str) -> Tree:
     return from_flat(labels, counts.tobytes())
 
 
+def _make_tree_with_vectors(tree: Any, words: Any, matrix: Any) -> Tree:
+    if not (isinstance(tree, Tree) and isinstance(words, np.ndarray) and words.ndim == 1):
+        raise InvalidValueError("vectors need a tree, and an array of its words")
+    if not np.array_equal(words, np.intersect1d(words, np.arange(tree.n_nodes))):
+        raise InvalidValueError("a tree's words must be some of its nodes, in order")
+    matrix = checked_matrix(matrix, len(words), "word")
+    return carrying(tree, NodeVectors.of_words(matrix, words, tree.n_nodes))
+
+
 def _make_array(dtype: str, data: bytes, *shape: str) -> Any:
     if np.dtype(dtype).kind not in "biuf":
         raise InvalidValueError("an array must hold numbers")
@@ -162,6 +177,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "tuple": lambda *parts: parts,
     "list": lambda *parts: list(parts),
     "tree": _make_tree,
+    "tree with vectors": _make_tree_with_vectors,
     "array": _make_array,
     "number": lambda array: array.reshape(())[()],
     "columns": _make_columns,

@@ -9,13 +9,17 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Self, TypeAlias
 
+from numpy.typing import ArrayLike
+
 from kelpy._core.parsers import brackets, tree_forms
-from kelpy._errors import InvalidTypeError, InvalidValueError
+from kelpy._errors import InputError, InvalidTypeError, InvalidValueError
 from kelpy.structures import tree_sources
+from kelpy.structures.flat.node_vectors import NodeVectors, checked_matrix, printed_order, word_flags
 from kelpy.structures.foreign import NltkTree
 
 _TOO_MANY_NODES = 2**30
 _LONGEST_REPR = 400  # characters of brackets
+_LONGEST_MENTION = 60  # in a message
 
 # Python takes U+001C to U+001F for spaces, but the parser does not.
 _NEEDS_ESCAPE = re.compile(r"[()\\]|[^\S\x1c-\x1f]")
@@ -58,6 +62,7 @@ class Tree:
     _flat: Flat | Callable[[], Flat] | None
     _label: str | None  # None in a flat tree
     _n_nodes: int
+    _vectors: NodeVectors | None = None  # only a subclass has a slot for them, which spares plain trees
 
     def __init__(self, label: object, children: Iterable[Tree | str | int] = ()) -> None:
         if isinstance(children, str | Tree):
@@ -198,6 +203,37 @@ class Tree:
             stack.extend(node.children)
         return reversed(parents_first)
 
+    def with_vectors(self, matrix: ArrayLike) -> Tree:
+        """Give each word a vector of its own, for `ContextualSimilarity`. Other kernels ignore them.
+
+        A word is a node labelled ``LEX##lemma::pos`` or ``lemma::pos``; in a tree with no such label, a leaf.
+
+        Parameters
+        ----------
+        matrix : array-like of shape (n_words, n_dimensions)
+            A row for each word, in the order in which ``str(tree)`` has them. It is copied, as float32.
+
+        Returns
+        -------
+        Tree
+            It equals only a tree with the same vectors. Its brackets and its `children` are without them.
+
+        Examples
+        --------
+        >>> from kelpy import Tree
+        >>> tree = Tree.parse("(NP (N river) (N bank))")
+        >>> tree.with_vectors([[1, 0], [3, 4]]) == tree.with_vectors([[1, 0], [4, 3]])
+        False
+        """
+        labels, arities = self._flatten()
+        is_word = word_flags(labels, arities)
+        words = [node for node in printed_order(arities) if is_word[node]]
+        try:
+            matrix = checked_matrix(matrix, len(words), "word")
+        except InputError as error:
+            raise type(error)(f"in the tree {_cut(str(self), _LONGEST_MENTION)}, {error}") from None
+        return carrying(self, NodeVectors.of_words(matrix, words, len(labels)))
+
     def _flatten(self) -> Flat:
         flat = self._flat
         if type(flat) is not tuple:
@@ -252,7 +288,7 @@ class Tree:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
             return NotImplemented
-        return self._flatten() == other._flatten()
+        return self._flatten() == other._flatten() and self._vectors == other._vectors
 
     def __hash__(self) -> int:
         return hash(self._flatten())
@@ -270,6 +306,20 @@ class Tree:
     def __setstate__(self, state: Flat) -> None:
         labels, _ = state
         self._set_flat(state, len(labels))
+
+
+class _TreeWithVectors(Tree):
+    __slots__ = ("_vectors",)
+    _vectors: NodeVectors
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}.with_vectors(...)"
+
+    def __hash__(self) -> int:
+        return hash((self._flatten(), self._vectors))
+
+    def __reduce__(self) -> tuple[Callable[..., Tree], tuple[Tree, NodeVectors]]:
+        return carrying, (from_flat(*self._flatten()), self._vectors)
 
 
 def _warn_of_oddity(cause: str, _line: int) -> None:
@@ -292,6 +342,23 @@ def from_flat(labels: tuple[str, ...], arities: bytes) -> Tree:
     tree = Tree.__new__(Tree)
     tree._set_flat((labels, arities), len(labels))
     return tree
+
+
+def vectors_of(tree: Tree) -> NodeVectors | None:
+    return tree._vectors
+
+
+def carrying(tree: Tree, vectors: NodeVectors | None) -> Tree:
+    """The tree with these vectors, which go by its nodes. With None, or no nodes, it is returned as it is.
+
+    Pickles name this function, so it keeps its name, module and parameters.
+    """
+    if vectors is None or not tree._n_nodes:
+        return tree
+    twin = _TreeWithVectors.__new__(_TreeWithVectors)
+    twin._set_flat(tree._flat if callable(tree._flat) else tree._flatten(), tree._n_nodes)
+    twin._vectors = vectors
+    return twin
 
 
 def deferred(make_flat: Callable[[], Flat], n_nodes: int) -> Tree:

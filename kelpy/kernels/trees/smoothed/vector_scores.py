@@ -14,7 +14,8 @@ from kelpy._core.matrix import tiles, word_space
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Matrix, Numbers, Vector
 from kelpy.kernels.trees.smoothed.similarity import OPERATORS, NodeSimilarity, Profile
-from kelpy.kernels.trees.smoothed.words import is_marked_word, words_in
+from kelpy.kernels.trees.smoothed.words import words_in
+from kelpy.structures.flat.node_vectors import is_marked_word
 from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.flat.trees import FlatTrees
 from kelpy.structures.word_vectors import row_of

@@ -2,11 +2,10 @@
 
 import re
 
-import numpy as np
-
 from kelpy._types import SampleCollection
 from kelpy.structures.collection import as_samples
 from kelpy.structures.examples import select
+from kelpy.structures.flat.node_vectors import word_flags
 from kelpy.structures.flat.trees import TREE
 from kelpy.structures.tree import flat_form
 
@@ -14,12 +13,6 @@ COMPOSED = re.compile(
     r"COMP##(?P<relation>[^<]*)<(?P<head>.+?::(?:[^,:]+|[,:])),(?P<modifier>.+)>", re.DOTALL
 )
 NO_HEAD = "*::*"  # of a sentence's root
-
-_MARKED_WORD = re.compile(r"LEX##.+|(?![A-Z]+##).+::.+", re.DOTALL)
-
-
-def is_marked_word(label: str) -> bool:
-    return _MARKED_WORD.fullmatch(label) is not None
 
 
 def words_in(label: str, is_word: bool) -> tuple[str, ...]:
@@ -53,8 +46,5 @@ def words_of(samples: SampleCollection, representation: str | None = None) -> se
     nodes: set[tuple[str, bool]] = set()
     for tree in select(as_samples(samples), representation, TREE):
         labels, arities = flat_form(tree)
-        is_word = list(map(is_marked_word, labels))
-        if not any(is_word):
-            is_word = (np.frombuffer(arities, np.int32) == 0).tolist()
-        nodes.update(zip(labels, is_word, strict=True))
+        nodes.update(zip(labels, word_flags(labels, arities), strict=True))
     return {word for label, is_word in nodes for word in words_in(label, is_word)}
