@@ -14,7 +14,7 @@ from kelpy.structures.flat.sequences import SEQUENCE
 from kelpy.structures.flat.trees import TREE
 from kelpy.structures.flat.vectors import VECTOR, csr_rows
 from kelpy.structures.graph import Graph, as_graph, is_graph
-from kelpy.structures.tree import Tree, flat_nodes
+from kelpy.structures.tree import Tree, flat_nodes, vectors_of
 
 
 class Body(NamedTuple):
@@ -111,6 +111,9 @@ def _refuse_extras(graph: Graph) -> None:
 
 def _brackets(tree: Tree, spell: Callable[[str], str]) -> str:
     """Every leaf has brackets of its own, since KeLP reads ``(A b c)`` as a chain."""
+    if vectors_of(tree) is not None:
+        remedy = "to drop them, write Tree.parse(str(tree))"
+        raise InvalidValueError(f"KeLP's format cannot hold the vectors of a tree's words: {remedy}")
     pieces = []  # from the end, where the flat form has the root
     open_labels: list[str] = []
     n_waiting: list[int] = []  # of each open node's children

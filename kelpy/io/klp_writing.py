@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def write(data: SampleCollection, path: PathLike, *, representations: Iterable[s
         raise InvalidTypeError(f"path must be the path of a file, not {type(path).__name__}")
     if isinstance(representations, str):
         raise InvalidTypeError("representations must be a list of names, not one string")
-    dataset = data if isinstance(data, Dataset) else Dataset(data)
+    dataset = data if isinstance(data, Dataset) else Dataset(cast(Iterable[Any], data))
     writer = _LineWriter(None if representations is None else set(map(str, representations)))
     with replacing_packed(path) as file:
         for position, (sample, labels) in enumerate(zip(dataset, dataset.all_labels, strict=True)):

@@ -157,6 +157,7 @@ def nested(depth):
         ({"a": np.nan}, (), "the value nan"),
         ([1, np.inf], (), "the value inf"),
         (np.empty(0), (), "no values"),
+        (Tree("a").with_vectors([[1]]), (), "the vectors of a tree's words"),
         (Graph([]), (), "no nodes"),
         (Graph([(0, 1)], edge_labels=["x"], weights=[2]), (), "edge labels or edge weights"),
         (kelpy.Relation.parse("<e1>a</e1> <e2>b</e2>"), (), "not this Relation"),
