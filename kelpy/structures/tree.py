@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from kelpy._core.parsers import brackets, tree_forms
 from kelpy._errors import InputError, InvalidTypeError, InvalidValueError
 from kelpy.structures import tree_sources
+from kelpy.structures.flat import tree_edits
 from kelpy.structures.flat.node_vectors import NodeVectors, checked_matrix, printed_order, word_flags
 from kelpy.structures.foreign import NltkTree
 
@@ -202,6 +203,50 @@ class Tree:
             parents_first.append(node)
             stack.extend(node.children)
         return reversed(parents_first)
+
+    def relabel(self, function: Callable[[str], object]) -> Tree:
+        """Make a tree of the same shape, with other labels.
+
+        Parameters
+        ----------
+        function : callable
+            It takes a node's label, and gives the new one: text that is not empty, or a number.
+
+        Returns
+        -------
+        Tree
+            Any vectors stay on their nodes, whatever those are now called.
+
+        Examples
+        --------
+        >>> from kelpy import Tree
+        >>> print(Tree.parse("(NP-SBJ (N Owls))").relabel(lambda label: label.split("-")[0]))
+        (NP (N Owls))
+        """
+        labels, arities = self._flatten()
+        return carrying(from_flat(tree_edits.relabelled(labels, function), arities), self._vectors)
+
+    def prune(self, function: Callable[[str], object]) -> Tree:
+        """Make a tree without some of the subtrees.
+
+        Parameters
+        ----------
+        function : callable
+            It takes a node's label, and is true if the node must go, with all that is below it.
+
+        Returns
+        -------
+        Tree
+            The other nodes, with any vectors that they had. Without its root, a tree is the empty one.
+
+        Examples
+        --------
+        >>> from kelpy import Tree
+        >>> print(Tree.parse("(NP (D the) (N cat))").prune(lambda label: label == "D"))
+        (NP (N cat))
+        """
+        labels, arities, vectors = tree_edits.pruned(*self._flatten(), self._vectors, function)
+        return carrying(from_flat(labels, arities), vectors)
 
     def with_vectors(self, matrix: ArrayLike) -> Tree:
         """Give each word a vector of its own, for `ContextualSimilarity`. Other kernels ignore them.

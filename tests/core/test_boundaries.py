@@ -13,7 +13,7 @@ from boundary import ANY_VALUES, Call, big, check, refusing, small, valid
 from kelpy._core.matrix import nearest, sparse_product, tiles, word_space
 from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
 from kelpy._core.matrix.sparse_block import SparseBlock
-from kelpy._core.parsers import brackets, cells, conllu, lines, sentences, tree_forms
+from kelpy._core.parsers import brackets, cells, conllu, lines, sentences, tree_edits, tree_forms
 from kelpy._core.sequences import sequence_features, sequence_lanes, sequence_matches, sequence_wide
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
@@ -301,9 +301,22 @@ def conllu_reader(n_columns, places):
     return conllu.Reader(n_columns, places, None, None)
 
 
+TWO_ARITIES = refusing(
+    small(0, 1).tobytes(), bytes(7), *[small(*wrong).tobytes() for wrong in [(0, 0), (0, 2), (1, 0), (0, -1)]]
+)
 PARSERS = [
     Call(brackets.parse, text=refusing(b"(a)", "(a", 7), shared=valid(None, "none")),
     Call(tree_forms.bracket_text, labels=refusing(("a",), (b"a",)), arities=refusing(bytes(4), bytes(3))),
+    Call(tree_edits.pruned, labels=valid(("a", "b"), "negative"), arities=TWO_ARITIES, is_dropped=bool),
+    Call(
+        tree_edits.marked,
+        labels=("a", "b"),
+        arities=TWO_ARITIES,
+        roles=refusing(bytes([tree_edits.ANCHOR, tree_edits.PLAIN]), b"", bytes(3)),
+        up=valid(1, "plus one", "huge"),
+        down=valid(1, "plus one", "huge"),
+        mark=str.upper,
+    ),
     Call(tree_forms.flatten_ast, root=ast.Pass(), identifiers=True, constants=True),
     Call(lines.LibsvmReader(str.split).read, line=b"1 2:3"),
     Call(lines.SvmlightTkReader(str.split).read, line=b"1 2:3"),
