@@ -24,6 +24,7 @@ from kelpy.kernels.graphs.shortest_path import ShortestPathKernel
 from kelpy.kernels.graphs.weisfeiler_lehman import WeisfeilerLehmanKernel
 from kelpy.kernels.latent.kernel import LatentSemanticKernel
 from kelpy.kernels.pairs.alignment import BestPairwiseAlignmentKernel
+from kelpy.kernels.pairs.marks import relate
 from kelpy.kernels.pairs.preference import PreferenceKernel
 from kelpy.kernels.pairs.products import PairwiseProductKernel, UncrossedPairwiseProductKernel
 from kelpy.kernels.pairs.sets import SetKernel
@@ -104,6 +105,7 @@ __all__ = [
     "load_kernel",
     "preference_pairs",
     "read",
+    "relate",
     "save",
     "vector_proximity",
     "wordnet_proximity",
