@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from kelpy._core.matrix import tiles, word_space
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Matrix, Numbers, Vector
+from kelpy.kernels.trees.smoothed.prefixes import warn_of_prefix
 from kelpy.kernels.trees.smoothed.similarity import OPERATORS, NodeSimilarity, Profile
 from kelpy.kernels.trees.smoothed.words import words_in
 from kelpy.structures.flat.node_vectors import is_marked_word
@@ -61,6 +62,7 @@ class VectorScores:
             np.count_nonzero(self.profiles[HEAD, self.kinds] >= 0) * width <= MOST_KEPT_VALUES
         )
         self._warn_if_unknown(labels, present, 1 if known is None else FEWEST_QUERY_WORDS)
+        self._warn_if_prefixed(labels)
 
     def extended(self, trees: FlatTrees) -> VectorScores:
         return VectorScores(trees, self.similarity, self)
@@ -108,6 +110,14 @@ class VectorScores:
                 f"and the vectors {list(self.vectors.words[:3])}",
                 stacklevel=2,
             )
+
+    def _warn_if_prefixed(self, labels: Vocabulary) -> None:
+        if self.vectors is None:
+            return
+        is_known = self.profiles[HEAD, self.kinds] >= 0
+        kinds, counts = np.unique(self.kinds[~is_known & (self.kinds % 2 == 1)], return_counts=True)
+        unknown = zip(map(labels.lookup, (kinds // 2).tolist()), counts.tolist(), strict=True)
+        warn_of_prefix(self.similarity, unknown, int(is_known.sum()))
 
     def _unit_vectors(self, kinds: Numbers) -> Matrix:
         matrix = np.empty((0, 1), np.float32) if self.vectors is None else self.vectors.matrix
