@@ -50,6 +50,11 @@ class MemberKernel(Kernel[MemberCodebook]):
         return (Reader(self.representation, self._structure, self.base._readers()),)
 
 
+def groups_of(kernel: MemberKernel, samples: Samples) -> list[Sequence[Any]]:
+    """Each sample's members, as the kernel finds them."""
+    return kernel._groups(samples)
+
+
 def _is_series(sample: Any) -> bool:
     return hasattr(sample, "iloc") and sample.ndim == 1
 
