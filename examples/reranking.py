@@ -10,10 +10,11 @@ import argparse
 import random
 
 import numpy as np
-from sklearn.svm import SVC
+from sklearn.metrics import accuracy_score, label_ranking_average_precision_score
 
 import kelpy
 from kelpy import Tree
+from kelpy.sklearn import KernelClassifier
 
 
 def misattachments(tree):
@@ -38,9 +39,13 @@ train, test = lists[: len(lists) * 4 // 5], lists[len(lists) * 4 // 5 :]
 
 candidates = [tree for trees in train for tree in trees]
 pairs, labels = kelpy.preference_pairs(candidates, [0, 0, 0, 1] * len(train), np.repeat(range(len(train)), 4))
-model = SVC(kernel=kelpy.PreferenceKernel(kelpy.SubSetTreeKernel().normalized()), C=10).fit(pairs, labels)
+kernel = kelpy.PreferenceKernel(kelpy.SubSetTreeKernel().normalized())
+model = KernelClassifier(kernel, C=10).fit(pairs, labels)
 
-# The model's score of (a, b) is a's merit less b's, so any one rival ranks a whole list.
-scores = model.decision_function([(tree, trees[0]) for trees in test for tree in trees]).reshape(-1, 4)
-right = np.mean(scores.argmax(axis=1) == 3)
+scores = model.score_candidates([tree for trees in test for tree in trees]).reshape(-1, 4)
+grades = np.tile([0, 0, 0, 1], (len(test), 1))
+right = accuracy_score(grades.argmax(axis=1), scores.argmax(axis=1))
 print(f"The right parse comes first for {right:.1%} of {len(test)} sentences; chance is 25%.")
+
+# With one right candidate in each list, the average precision is the reciprocal of its rank.
+print(f"The mean reciprocal rank is {label_ranking_average_precision_score(grades, scores):.3f}.")

@@ -4,12 +4,16 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from kelpy import _checks
-from kelpy._types import Matrix, SampleCollection
+from kelpy._errors import InvalidValueError
+from kelpy._types import Matrix, SampleCollection, Vector
+from kelpy.engine.threads import job
 from kelpy.kernels.base import Kernel
 from kelpy.sklearn.fitting import stored_part
 from kelpy.sklearn.machine import Machine
+from kelpy.sklearn.ranking import dual_merits, linear_merits
 from kelpy.sklearn.solvers import OneAgainstRest, classify_features, classify_gram
 from kelpy.sklearn.stored_labels import restored_labels, stored_labels
 from kelpy.sklearn.targets import Classes, Lesson, checked_labels
@@ -158,6 +162,46 @@ class KernelClassifier(ClassifierMixin, Machine):
         """
         decisions = self.decision_function(X)
         return self._classes().predictions(decisions)
+
+    def score_candidates(self, X: SampleCollection) -> Vector:
+        """Score single candidates, with a model that was trained on pairs under a `kelpy.PreferenceKernel`.
+
+        ``decision_function([(a, b)]) = score(a) - score(b) + a constant``
+
+        The kernel may be a weighted sum of preference kernels. If it is normalized as a whole, the difference
+        is divided by the pair's norm, which keeps its sign. Any other kernel raises a ``TypeError``.
+
+        Parameters
+        ----------
+        X : collection of samples
+            Candidates, like the members of the training pairs.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+            Only their differences mean anything. With the labels of `kelpy.preference_pairs`, higher is
+            better. In general, a pair has the second class when its first member scores higher.
+
+        Examples
+        --------
+        >>> import kelpy.sklearn
+        >>> pairs, labels = kelpy.preference_pairs([[3], [2], [1]], grades=[2, 1, 0])
+        >>> model = kelpy.sklearn.KernelClassifier(kelpy.PreferenceKernel(kelpy.LinearKernel()))
+        >>> model.fit(pairs, labels).score_candidates([[5], [9], [0]]).argsort()
+        array([2, 0, 1])
+        """
+        check_is_fitted(self)
+        if len(self.classes_) != 2 or self.multilabel_:
+            raise InvalidValueError(
+                "to score candidates, train on two classes: which of a pair is the better"
+            )
+        candidates = as_samples(X)
+        with job(self.n_jobs):
+            if self._is_linear():
+                weights = self.coef_[1] - self.coef_[0]
+                return linear_merits(self.mapper_, self._fitted_samples(), weights, candidates)
+            weights = self.dual_coef_[1] - self.dual_coef_[0]
+            return dual_merits(self.kernel_, self.support_vectors_, weights, candidates)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
