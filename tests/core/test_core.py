@@ -8,16 +8,15 @@ import os
 import pickle
 import sys
 
-import numpy as np
 import pytest
 import samples
-from boundary import big, small
 from catalogue import CASES
 from helpers import ROOT
 
 import kelpy
 from kelpy._core.graphs import shortest_path
-from kelpy._core.graphs.graph_rows import GraphRows
+from kelpy._core.support.vocabulary import Vocabulary
+from kelpy.structures.flat.graphs import FlatGraphs
 
 # The sources are in the checkout, even when another build of them is under test.
 CORE = ROOT / "kelpy" / "_core"
@@ -47,15 +46,10 @@ def test_a_stub_names_what_its_module_has(stub):
 
 
 def test_an_overflowing_path_names_its_graph():
-    two_chains_of_three_nodes = GraphRows(
-        starts=big(0, 3, 6),
-        arc_starts=big(0, 1, 2, 2, 3, 4, 4),
-        targets=small(1, 2, 1, 2),
-        labels=small(0, 0, 0, 0, 0, 0),
-        weights=np.array([2, 3, 1e308, 1e308]),
-    )
+    chains = [kelpy.Graph([(0, 1), (1, 2)], weights=weights) for weights in ([2, 3], [1e308, 1e308])]
+    rows = FlatGraphs.read(chains, None, Vocabulary()).rows(slice(0, 2))
     with pytest.raises(shortest_path.PathOverflow) as caught:
-        shortest_path.features(two_chains_of_three_nodes, 0, 2, False)
+        shortest_path.features(rows, False, 0, 1)
     for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
         assert error.graph == 1
         assert error.args == (1,)
