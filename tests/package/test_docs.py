@@ -102,3 +102,13 @@ def test_an_example_script(script, data, printed, request, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script, *arguments])
     runpy.run_path(ROOT / "examples" / f"{script}.py")
     assert re.search(printed, capsys.readouterr().out)
+
+
+def test_the_example_of_molecular_regression(public_data, tmp_path, monkeypatch, capsys):
+    rows = (public_data / "molecules/FreeSolv.csv").read_text().splitlines()[:150]
+    (table := tmp_path / "few.csv").write_text("\n".join(rows))
+    monkeypatch.setattr(sys, "argv", ["properties", str(table), "--label", "expt"])
+    runpy.run_path(ROOT / "examples" / "properties.py")
+    assert re.search(
+        r"149 molecules(?s:.*)MinMax +[12]\.", capsys.readouterr().out
+    )  # the targets' deviation is 4
