@@ -181,6 +181,12 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
         "--vectors", metavar="FILE", help="word vectors, which give sptk a lexical similarity"
     )
     kernel.add_argument("--vectors-encoding", metavar="E", help="as --encoding, for --vectors")
+    kernel.add_argument(
+        "--intersection", action="store_true", help="sum the smaller counts: on wl, the optimal assignment"
+    )
+    kernel.add_argument(
+        "--tanimoto", action="store_true", help="take Tanimoto's coefficient: with --intersection, MinMax"
+    )
     kernel.add_argument("--normalize", action="store_true", help="divide by sqrt(K(x, x) K(y, y))")
     kernel.add_argument("--jobs", type=int, metavar="N", help="threads (default: every core)")
 

@@ -17,6 +17,8 @@ from kelpy._errors import InvalidValueError, suggestion
 from kelpy._files.text import read_text
 from kelpy._parameters import REQUIRED, camel_case
 from kelpy.cli.files import naming_flags
+from kelpy.kernels.algebra.intersection import IntersectionKernel
+from kelpy.kernels.algebra.tanimoto import TanimotoKernel
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.pairs.members import MemberKernel
 from kelpy.kernels.trees.smoothed.similarity import LexicalSimilarity
@@ -88,6 +90,10 @@ def _settings(options: Namespace) -> list[tuple[str, str]]:
 def _finished(kernel: Kernel, settings: list[tuple[str, Any]], options: Namespace) -> Kernel:
     for name, value in settings:
         _set_everywhere(kernel, name, value)
+    if options.intersection:
+        kernel = IntersectionKernel(kernel)
+    if options.tanimoto:
+        kernel = TanimotoKernel(kernel)
     kernel._checked()  # a bad parameter is refused before any file is read
     return kernel.normalized() if options.normalize else kernel
 
@@ -139,6 +145,8 @@ def _named(name: str) -> Any:
     for key in direct:
         if key.lower() == name.lower():
             return entries[key].cls()
+    if name in ("intersection", "tanimoto"):
+        raise InvalidValueError(f"{name} is built on another kernel: name that as --kernel, and add --{name}")
     if name in entries:
         raise InvalidValueError(f"{name} is built on other kernels, so pass a spec file as --kernel")
     if not os.path.exists(name):

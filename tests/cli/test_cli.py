@@ -32,6 +32,15 @@ def test_every_output_holds_the_exact_matrix(run):
     assert imread("K.png").std() > 0
 
 
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [("--intersection", 3), ("--tanimoto", 10 / 15), ("--tanimoto --intersection", 3 / 6)],
+)
+def test_the_compositions_that_have_flags(run, write, flags, expected):
+    write("1 1:1 2:4\n1 1:2 2:2\n", "counts.svm")
+    assert matrix(run(f"gram counts.svm --kernel linear {flags}"))[0, 1] == pytest.approx(expected)
+
+
 def test_options_reach_inside_a_spec(run, write):
     write(json.dumps((kelpy.SubSetTreeKernel() ** 2).to_spec()), "spec.json")
     found = run(
