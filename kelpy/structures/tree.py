@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 
 from kelpy._core.parsers import brackets, tree_forms
 from kelpy._errors import InputError, InvalidTypeError, InvalidValueError
+from kelpy._types import Numbers
 from kelpy.structures import tree_sources
 from kelpy.structures.flat import tree_edits
-from kelpy.structures.flat.node_vectors import NodeVectors, checked_matrix, printed_order, word_flags
+from kelpy.structures.flat.node_vectors import NodeVectors, Rows32, checked_matrix, printed_order, word_flags
 from kelpy.structures.foreign import NltkTree
 
 _TOO_MANY_NODES = 2**30
@@ -279,6 +280,10 @@ class Tree:
             raise type(error)(f"in the tree {_cut(str(self), _LONGEST_MENTION)}, {error}") from None
         return carrying(self, NodeVectors.of_words(matrix, words, len(labels)))
 
+    def _with_rows(self, matrix: Rows32, rows: Numbers) -> Tree:
+        """Pickles name this method, so it keeps its name and parameters."""
+        return carrying(self, NodeVectors(matrix, rows))
+
     def _flatten(self) -> Flat:
         flat = self._flat
         if type(flat) is not tuple:
@@ -363,8 +368,8 @@ class _TreeWithVectors(Tree):
     def __hash__(self) -> int:
         return hash((self._flatten(), self._vectors))
 
-    def __reduce__(self) -> tuple[Callable[..., Tree], tuple[Tree, NodeVectors]]:
-        return carrying, (from_flat(*self._flatten()), self._vectors)
+    def __reduce__(self) -> tuple[Callable[..., Tree], tuple[Rows32, Numbers]]:
+        return from_flat(*self._flatten())._with_rows, (self._vectors.matrix, self._vectors.rows)
 
 
 def _warn_of_oddity(cause: str, _line: int) -> None:
@@ -394,10 +399,7 @@ def vectors_of(tree: Tree) -> NodeVectors | None:
 
 
 def carrying(tree: Tree, vectors: NodeVectors | None) -> Tree:
-    """The tree with these vectors, which go by its nodes. With None, or no nodes, it is returned as it is.
-
-    Pickles name this function, so it keeps its name, module and parameters.
-    """
+    """The tree with these vectors, which go by its nodes. With None, or no nodes, it is returned as it is."""
     if vectors is None or not tree._n_nodes:
         return tree
     twin = _TreeWithVectors.__new__(_TreeWithVectors)

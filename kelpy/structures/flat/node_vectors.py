@@ -26,7 +26,6 @@ class NodeVectors:
     written to, so trees may share a matrix, and use only some of its rows.
     """
 
-    # Pickles name this class, so it keeps its name, module and parameters.
     __slots__ = ("matrix", "rows")
 
     def __init__(self, matrix: Rows32, rows: Numbers) -> None:
@@ -60,9 +59,6 @@ class NodeVectors:
 
     def __hash__(self) -> int:
         return hash(self._content())
-
-    def __reduce__(self) -> tuple[type[NodeVectors], tuple[Rows32, Numbers]]:
-        return NodeVectors, (self.matrix, self.rows)
 
 
 def is_marked_word(label: str) -> bool:
