@@ -48,7 +48,7 @@ from kelpy.storage import pickles as _pickles
 from kelpy.storage.model_file import load, save
 from kelpy.storage.spec_reading import load_kernel
 from kelpy.structures.dataset import Dataset
-from kelpy.structures.dependencies import from_spacy
+from kelpy.structures.dependencies import from_spacy, with_vectors
 from kelpy.structures.graph import Graph
 from kelpy.structures.pair import Pair, preference_pairs
 from kelpy.structures.relation import Relation
@@ -108,6 +108,7 @@ __all__ = [
     "relate",
     "save",
     "vector_proximity",
+    "with_vectors",
     "wordnet_proximity",
     "words_of",
     "write",

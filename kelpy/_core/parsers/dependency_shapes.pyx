@@ -125,6 +125,45 @@ cdef class Parse:
         ])
         return example
 
+    def crossed_places(self):
+        """Return the kept tokens' places in the order of "grct"; or None if that is their own order.
+
+        It differs only where dependencies cross.
+        """
+        if self.walk_in_order(None):
+            return None
+        cdef list places = []
+        self.walk_in_order(places)
+        return places
+
+    cdef int walk_in_order(self, list places) except -1:
+        """Return whether the places rise, and add them to the list if there is one."""
+        cdef i32 coming, place = self.top, last = NONE
+        cdef i32 done = NONE  # the last dependent of `place` that is visited
+        cdef bint rising = True
+        while True:
+            coming = self.next_dependent(place, done)
+            if self.is_due(place, done, coming):
+                rising = rising and place > last
+                last = place
+                if places is not None:
+                    places.append(place)
+            if coming != NONE:
+                place = coming
+                done = NONE
+            elif place != self.top:
+                done = place
+                place = self.words[place].head
+            else:
+                return rising
+
+    cdef inline i32 next_dependent(self, i32 place, i32 done) noexcept:
+        return self.words[place].first_dependent if done == NONE else self.words[done].next_sibling
+
+    cdef inline bint is_due(self, i32 place, i32 done, i32 coming) noexcept:
+        """Whether a word stands between these two of its dependents."""
+        return place != self.top and done < place and (coming == NONE or coming > place)
+
     cdef inline field(self, i64 place, int field):
         return (<tuple>self.roles[place])[field]
 
@@ -186,8 +225,8 @@ cdef class Builder:
         cdef i32 done = NONE  # the last dependent of `place` that is built
         cdef i32 coming
         while True:
-            coming = words[place].first_dependent if done == NONE else words[done].next_sibling
-            if place != top and done < place and (coming == NONE or coming > place):
+            coming = self.parse.next_dependent(place, done)
+            if self.parse.is_due(place, done, coming):
                 self.add_word(nodes, place)
             if coming != NONE:
                 place = coming
