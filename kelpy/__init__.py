@@ -35,6 +35,7 @@ from kelpy.kernels.trees.partial_tree import PartialTreeKernel
 from kelpy.kernels.trees.smoothed.kernel import SmoothedPartialTreeKernel
 from kelpy.kernels.trees.smoothed.similarity import (
     CompositionalSimilarity,
+    ContextualSimilarity,
     ExactSimilarity,
     LexicalSimilarity,
 )
@@ -60,6 +61,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BestPairwiseAlignmentKernel",
     "CompositionalSimilarity",
+    "ContextualSimilarity",
     "Contribution",
     "Dataset",
     "ExactSimilarity",

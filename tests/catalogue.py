@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import plain
+import plain_contextual
 import samples
 from samples import VECTORS
 from scipy import sparse
@@ -45,6 +46,20 @@ def lexical(sample=samples.marked_tree, max_length=None, **options):
 def composed(**options):
     similarity = kelpy.CompositionalSimilarity(VECTORS, **options)
     return smoothed(similarity, plain.compositional(VECTORS, **options), samples.marked_tree)
+
+
+def contextual(sample, same_pos=True, **parameters):
+    parameters = LEAFY | {"threshold": 0.15} | parameters
+    kernel = kelpy.SmoothedPartialTreeKernel(similarity=kelpy.ContextualSimilarity(same_pos), **parameters)
+    definition = partial(plain_contextual.partial_tree, same_pos=same_pos, **parameters)
+    return Case(kernel, definition, partial(plain_contextual.with_random_vectors, sample), False)
+
+
+def sets_of(case):
+    def sample(rng):
+        return samples.many(case.sample, rng, rng.randint(0, 3))
+
+    return Case(kelpy.SetKernel(case.kernel), plain.on_sets(case.definition), sample, case.definite)
 
 
 def shared_letters(a, b, *are_words):
@@ -130,6 +145,9 @@ CASES = {
     "lexical-any-pos": lexical(same_pos=False),
     "lexical-lemma": lexical(ignore_pos=True),
     "lexical-penn": lexical(samples.penn_tree),
+    "contextual": contextual(samples.marked_tree),
+    "contextual-any-pos": contextual(samples.marked_tree, same_pos=False, max_length=2, threshold=0),
+    "set-contextual": sets_of(contextual(samples.penn_tree)),
     "composed-sum": composed(),
     "composed-product": composed(operator="product", same_pos=False, smooth_words=False),
     "composed-dilation": composed(operator="dilation", same_pos=False, same_relation=True),

@@ -372,6 +372,9 @@ class _TreeWithVectors(Tree):
         return from_flat(*self._flatten())._with_rows, (self._vectors.matrix, self._vectors.rows)
 
 
+TREE_TYPES = frozenset({Tree, _TreeWithVectors})
+
+
 def _warn_of_oddity(cause: str, _line: int) -> None:
     if cause in (brackets.UNLABELLED, brackets.GLUED):
         warnings.warn(f"in a tree, {cause}", stacklevel=3)

@@ -26,6 +26,7 @@ from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import partial_pair, partial_tree, subset_tree, subtree
 from kelpy._core.trees.forest import Forest
+from kelpy._core.trees.smoothed.occurrences import Occurrences
 from kelpy._core.trees.smoothed.smoothing import Smoothing
 from kelpy._core.trees.tree_block import TreeBlock
 from kelpy._core.trees.tree_pair import TreePair
@@ -126,6 +127,8 @@ FOREST = Forest(big(0, 2), small(0, 1), small(0, 1))
 BLOCK = TreeBlock(FOREST, FIRST, positional=False)
 POSITIONAL_BLOCK = TreeBlock(FOREST, FIRST, positional=True)
 PAIRS = TreePair(FOREST, FIRST, FOREST, FIRST)
+WORD_ROWS = np.ones((1, 2), np.float32)
+OCCURRENCES = Occurrences([WORD_ROWS], big(0, 1), small(0), 2)
 # lam, mu, terminal_factor, max_length
 PARTIAL_RULE = refusing((0.5, 0.5, 1, 9), (0, 0.5, 1, 9), (1.5, 0.5, 1, 9), (0.5, 0.5, 1, 0))
 
@@ -166,6 +169,20 @@ TREES = [
         out=TILE,
         parameters=PARTIAL_RULE,
         smoothing=valid(Smoothing(np.ones(1), big(0, 0), small(0, 0), 0), "none"),
+    ),
+    Call(
+        Occurrences,
+        matrices=refusing([WORD_ROWS], [], [None], [WORD_ROWS[:0]], [WORD_ROWS.astype(float)]),
+        starts=big(0, 1),
+        rows=small(0),
+        width=2,
+    ),
+    Call(OCCURRENCES.units, words=ANY_NUMBER_OF_SAMPLES),
+    Call(
+        OCCURRENCES.paired,
+        rows=FIRST,
+        other=refusing(OCCURRENCES, Occurrences([WORD_ROWS[:, :1]], big(0, 1), small(0), 1)),
+        columns=FIRST,
     ),
     Call(
         smoothed_fill,

@@ -18,6 +18,7 @@ EXPLAINED = (
     "partial",
     "smoothed",
     "lexical",
+    "contextual",
     "composed",
     "path",
     "wl",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees.forest import Forest
 from kelpy._types import Indices, Numbers, Samples
 from kelpy.structures.examples import Structure, Text, plain_parts, select
+from kelpy.structures.flat.node_vectors import NodeVectors
 from kelpy.structures.flat.ranges import lengths_of
-from kelpy.structures.tree import Tree, as_tree, flat_form, is_tree
+from kelpy.structures.tree import TREE_TYPES, Tree, as_tree, flat_form, is_tree, vectors_of
 
 
 def _looks_like_tree(part: Any) -> bool:
@@ -25,8 +27,10 @@ TREE = Structure("tree", _looks_like_tree, as_tree)
 
 def _trees_of(samples: Samples, representation: str | None) -> list[Tree]:
     """Trees, bare or in plain examples, are the usual samples, and need no look one by one."""
-    if isinstance(samples, list) and set(map(type, parts := plain_parts(samples, representation))) == {Tree}:
-        return parts
+    if isinstance(samples, list):
+        parts = plain_parts(samples, representation)
+        if set(map(type, parts)) <= TREE_TYPES:
+            return parts
     return select(samples, representation, TREE)
 
 
@@ -37,6 +41,7 @@ class FlatTrees(NamedTuple):
     arities: Numbers
     labels: Numbers
     vocabulary: Vocabulary
+    vectors: Sequence[NodeVectors | None] = ()  # of each tree, if they were asked for
 
     @classmethod
     def read(cls, samples: Samples, representation: str | None, known: Vocabulary | None) -> FlatTrees:
@@ -46,6 +51,13 @@ class FlatTrees(NamedTuple):
         numbers, starts = vocabulary.add_all([labels for labels, _ in trees])
         arities = np.frombuffer(b"".join([arities for _, arities in trees]), np.int32)
         return cls(starts, arities, numbers, vocabulary)
+
+    @classmethod
+    def read_with_vectors(
+        cls, samples: Samples, representation: str | None, known: Vocabulary | None
+    ) -> FlatTrees:
+        trees = _trees_of(samples, representation)
+        return cls.read(trees, None, known)._replace(vectors=list(map(vectors_of, trees)))
 
     @property
     def sizes(self) -> Indices:

@@ -34,7 +34,9 @@ def sigma(a, b, *_):
     return Fraction(len(a + b) + (ord(a[0]) ^ ord(b[0])) % 3 - 2, 8)
 
 
-@pytest.mark.parametrize("name", ["subset", "partial", "lexical", "composed-sum", "smoothed-function"])
+@pytest.mark.parametrize(
+    "name", ["subset", "partial", "lexical", "contextual", "composed-sum", "smoothed-function"]
+)
 def test_within_the_range_it_is_the_plain_value(name, rng):
     case = CASES[name]
     X, Y = (samples.many(case.sample, rng, 6) for _ in range(2))

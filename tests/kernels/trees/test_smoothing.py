@@ -15,8 +15,8 @@ from catalogue import CASES
 from helpers import assert_close
 
 import kelpy
+from kelpy.kernels.trees.smoothed import contextual, function_scores, tables, vector_scores
 from kelpy.kernels.trees.smoothed import encoding as smoothing
-from kelpy.kernels.trees.smoothed import function_scores, tables, vector_scores
 
 PARSE = [
     ("Cats", "cat", "NOUN", "NNS", 2, "nsubj"),
@@ -184,7 +184,7 @@ def test_a_table_over_the_bound_is_split(name, rng, monkeypatch):
 SMOOTHED = [name for name, case in CASES.items() if isinstance(case.kernel, kelpy.SmoothedPartialTreeKernel)]
 
 
-@pytest.mark.parametrize("name", SMOOTHED)
+@pytest.mark.parametrize("name", [name for name in SMOOTHED if not name.startswith("contextual")])
 def test_one_table_for_all_the_tiles(name, rng, monkeypatch, shrink_tiles):
     case = CASES[name]
     X = samples.many(case.sample, rng, 12)
@@ -205,7 +205,7 @@ def test_one_table_for_all_the_tiles(name, rng, monkeypatch, shrink_tiles):
 def test_pairs_with_many_words_take_a_table(name, rng, monkeypatch):
     case = CASES[name]
     X = samples.many(case.sample, rng, 12)
-    for scores in function_scores.FunctionScores, vector_scores.VectorScores:
+    for scores in function_scores.FunctionScores, vector_scores.VectorScores, contextual.ContextualScores:
         monkeypatch.setattr(scores, "most_paired", 4)
     assert_close(case.kernel.paired(X[:6], X[6:]), list(map(case.definition, X[:6], X[6:])))
 

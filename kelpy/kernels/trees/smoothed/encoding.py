@@ -151,11 +151,15 @@ class SmoothedTrees(TreeEncoding[SmoothedCodebook]):
             values[batch] = super().paired(rows[batch], other, columns[batch])
         return values
 
+    def needs_sigma(self, ours: Numbers, theirs: Numbers) -> NDArray[np.bool_]:
+        """Which of these matching kinds may have a σ other than 1."""
+        return (ours != theirs) & self.scores.graded[self.scores.keys[ours]]
+
     def evaluate(self, pairs: TreePair, other: Self) -> Vector:
         row_nodes, column_nodes = pairs.matches()
         ours = self.scores.kinds[row_nodes]
         theirs = other.scores.kinds[column_nodes]
-        needed = np.flatnonzero((ours != theirs) & self.scores.graded[self.scores.keys[ours]])
+        needed = np.flatnonzero(self.needs_sigma(ours, theirs))
         sigmas = np.ones(len(ours))
         sigmas[needed] = self.scores.paired(ours[needed], theirs[needed])
         sigmas[sigmas < self.threshold] = 0

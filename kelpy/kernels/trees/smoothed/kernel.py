@@ -9,9 +9,10 @@ from kelpy._parameters import DECAY, NAME, NON_NEGATIVE, Domain, Interval, OrNon
 from kelpy._types import Samples
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.partial_tree import PartialTreeKernel
+from kelpy.kernels.trees.smoothed.contextual import ContextualScores, ContextualTrees
 from kelpy.kernels.trees.smoothed.encoding import SmoothedCodebook, SmoothedTrees
 from kelpy.kernels.trees.smoothed.function_scores import FunctionScores
-from kelpy.kernels.trees.smoothed.similarity import ExactSimilarity, NodeSimilarity
+from kelpy.kernels.trees.smoothed.similarity import ContextualSimilarity, ExactSimilarity, NodeSimilarity
 from kelpy.kernels.trees.smoothed.tables import Scores
 from kelpy.kernels.trees.smoothed.vector_scores import VectorScores
 from kelpy.structures.flat.trees import FlatTrees
@@ -39,16 +40,16 @@ class SmoothedPartialTreeKernel(PartialTreeKernel):
 
     ``Δ(x, y) = σ(x, y)`` times the Δ of `PartialTreeKernel`, for any two nodes
 
-    Equal labels have σ = 1.
+    Equal labels have σ = 1, except for words under `ContextualSimilarity`.
 
     Parameters
     ----------
     representation : str, optional
         The part of each example to compare. By default, a sample is the structure itself, or an example
         with only one structure of that kind.
-    similarity : LexicalSimilarity, CompositionalSimilarity, ExactSimilarity or callable, optional
-        It gives σ for different labels. A function takes the two labels, and must be symmetric. By default
-        σ is 0.
+    similarity : node similarity or callable, optional
+        `LexicalSimilarity`, `ContextualSimilarity`, `CompositionalSimilarity` or `ExactSimilarity` gives σ.
+        So does a symmetric function of two different labels. By default σ is 0 for those.
     lam, mu, terminal_factor, max_length
         As in `PartialTreeKernel`.
     threshold : float in [0, 1], default 0.01
@@ -82,12 +83,17 @@ class SmoothedPartialTreeKernel(PartialTreeKernel):
 
     def _encode(self, samples: Samples, codebook: SmoothedCodebook | None) -> SmoothedTrees:
         known = None if codebook is None else codebook.trees.vocabulary
-        trees = FlatTrees.read(samples, self.representation, known)
+        is_contextual = isinstance(self.similarity, ContextualSimilarity)
+        read = FlatTrees.read_with_vectors if is_contextual else FlatTrees.read
+        trees = read(samples, self.representation, known)
         scores = self._first_scores(trees) if codebook is None else codebook.scores.extended(trees)
-        return SmoothedTrees(trees, scores, codebook, self._rule(), self.threshold)
+        encoding = ContextualTrees if is_contextual else SmoothedTrees
+        return encoding(trees, scores, codebook, self._rule(), self.threshold)
 
     def _first_scores(self, trees: FlatTrees) -> Scores:
         similarity = ExactSimilarity() if self.similarity is None else self.similarity
+        if isinstance(similarity, ContextualSimilarity):
+            return ContextualScores(trees, similarity.same_pos)
         if isinstance(similarity, NodeSimilarity):
             return VectorScores(trees, similarity)
         return FunctionScores.of(trees, similarity)

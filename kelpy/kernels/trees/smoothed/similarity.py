@@ -46,6 +46,8 @@ class _SomeVectors(Domain):
 
 
 class NodeSimilarity(Parameterized):
+    """One that goes by labels defines the two methods, for `VectorScores`."""
+
     _spec_type_key = SIMILARITY_TYPE_KEY
 
     def _space(self) -> WordSpace:
@@ -121,6 +123,33 @@ class LexicalSimilarity(NodeSimilarity):
 
     def _profile(self, label: str, is_word: bool) -> Profile | None:
         return _word_profile(label, self.vectors, self.same_pos, self.ignore_pos) if is_word else None
+
+
+@registered("ContextualSimilarity", spec="contextual")
+class ContextualSimilarity(NodeSimilarity):
+    """The similarity of words by the vectors that their trees carry, for `SmoothedPartialTreeKernel`.
+
+    ``σ(x, y) = max(0, cos(vector(x), vector(y)))``, even where the labels are equal
+
+    `Tree.with_vectors` or `with_vectors` gives each occurrence of a word its own vector, such as a
+    transformer's. A tree without vectors is an error. A word matches only words, and none if its vector is
+    zero. Other nodes match by label.
+
+    Parameters
+    ----------
+    same_pos : bool, default True
+        Whether words with different parts of speech, as in ``lemma::pos``, have σ = 0.
+
+    Examples
+    --------
+    >>> import kelpy
+    >>> bank = kelpy.Tree("bank")
+    >>> kernel = kelpy.SmoothedPartialTreeKernel(similarity=kelpy.ContextualSimilarity(), lam=1, mu=1)
+    >>> round(kernel.value(bank.with_vectors([[1, 0]]), bank.with_vectors([[3, 4]])), 3)
+    0.6
+    """
+
+    same_pos: bool = parameter(FLAG, default=True, kw_only=False, key="allowDifferentPOS", negated=True)
 
 
 @registered("CompositionalSimilarity", spec="compositional")
