@@ -11,8 +11,10 @@ import numpy as np
 
 from kelpy import _checks
 from kelpy._core.matrix import word_space
+from kelpy._errors import SampleError
 from kelpy._types import Matrix
-from kelpy.kernels.trees.smoothed.similarity import OPERATORS, NodeSimilarity, Profile
+from kelpy.kernels.trees.smoothed.contextual import NO_VECTORS
+from kelpy.kernels.trees.smoothed.similarity import OPERATORS, ContextualSimilarity, NodeSimilarity, Profile
 from kelpy.structures.flat.node_vectors import NodeVectors, is_marked_word
 from kelpy.structures.tree import Tree, flat_form, vectors_of
 from kelpy.structures.word_vectors import split_word
@@ -80,6 +82,8 @@ def _alike(first: Words, second: Words, similarity: Similarity, threshold: float
             for (i, x), (j, y) in itertools.product(enumerate(first.labels), enumerate(second.labels))
             if x != y and _checks.real("a similarity", similarity(x, y)) >= threshold
         ]
+    if isinstance(similarity, ContextualSimilarity):
+        return _alike_in_context(first, second, similarity.same_pos, threshold)
     vectors, operator = similarity._space()
     if vectors is None:
         return []
@@ -89,6 +93,22 @@ def _alike(first: Words, second: Words, similarity: Similarity, threshold: float
     units = word_space.compose(vectors.matrix, heads, modifiers, OPERATORS.index(operator))
     classes = [(profile.group, profile.tag) for profile in profiles]
     return _close(units, classes, len(first.nodes), threshold)
+
+
+def _alike_in_context(first: Words, second: Words, same_pos: bool, threshold: float) -> list[tuple[int, int]]:
+    matrices = []
+    for position, words in enumerate([first, second]):
+        if words.vectors is None:
+            raise SampleError(position, NO_VECTORS)
+        matrices.append(words.vectors.of_each_word())
+    ours, theirs = (matrix.shape[1] for matrix in matrices)
+    if ours != theirs:
+        raise SampleError(1, f"its vectors have {theirs} dimensions, but the first tree's have {ours}")
+    matrix = np.concatenate(matrices)
+    rows = np.arange(len(matrix), dtype=np.int32)
+    units = word_space.compose(matrix, rows, np.full_like(rows, -1), OPERATORS.index("sum"))
+    tags = [split_word(label.removeprefix("LEX##"))[1] for label in first.labels + second.labels]
+    return _close(units, tags if same_pos else [None] * len(tags), len(first.nodes), threshold)
 
 
 def _close(units: Matrix, classes: Sequence[object], n_first: int, threshold: float) -> list[tuple[int, int]]:

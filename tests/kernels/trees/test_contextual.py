@@ -118,3 +118,17 @@ def test_an_index_does_not_copy_the_vectors(monkeypatch):
     finally:
         tracemalloc.stop()
     assert peak < len(X) * matrix.nbytes / 3
+
+
+@pytest.mark.parametrize(
+    ("same_pos", "threshold", "marked"), [(True, 0.5, ["A"]), (False, 0.5, ["A", "B"]), (False, 0.7, ["B"])]
+)
+def test_relate_marks_the_words_whose_own_vectors_are_alike(same_pos, threshold, marked):
+    first = Tree.parse("(S (A a::n) (B b::v))").with_vectors([[2, 0], [0, 2]])
+    second = Tree.parse("(C c::n)").with_vectors([[3, 4]])
+    similarity = kelpy.ContextualSimilarity(same_pos)
+    pair = kelpy.relate(first, second, up=1, similarity=similarity, threshold=threshold)
+    assert pair.first == first.relabel(lambda label: f"REL-{label}" if label in marked else label)
+    for odd, cause in (BARE, "no vectors"), (BARE.with_vectors([[1]]), "1 dimensions"):
+        with pytest.raises(ValueError, match=f"sample 1: .*{cause}"):
+            kelpy.relate(first, odd, similarity=similarity)

@@ -26,6 +26,10 @@ from kelpy.structures.word_vectors import split_word
 ODD = slice(1, None, 2)
 PATCH_VALUES = 1 << 20  # in the columns' float64 vectors that one product takes: 8 MB
 HIGHEST_THRESHOLD = 1 - 1e-12  # which the cosine of equal vectors reaches, however it is rounded
+NO_VECTORS = (
+    "its tree has no vectors, which ContextualSimilarity needs: "
+    "use tree.with_vectors(matrix) or kelpy.with_vectors(parses, matrices)"
+)
 
 
 class ContextualScores:
@@ -124,11 +128,7 @@ def _carried(trees: FlatTrees) -> tuple[list[NDArray[np.float32]], Numbers]:
         elif trees.starts[position] == trees.starts[position + 1]:  # a failed parse
             matrices.append(np.empty((0, 0), np.float32))
         else:
-            raise SampleError(
-                position,
-                "its tree has no vectors, which ContextualSimilarity needs: "
-                "use tree.with_vectors(matrix) or kelpy.with_vectors(parses, matrices)",
-            )
+            raise SampleError(position, NO_VECTORS)
     return matrices, np.concatenate(rows)
 
 
