@@ -48,7 +48,8 @@ def snapshot(value):
     if hasattr(value, "tocsr"):
         return value.format, value.shape, snapshot([value.data, value.tocsr().indices])
     if isinstance(value, kelpy.Graph):
-        return snapshot([value.edges, value.node_labels, value.edge_labels, value.weights, value.directed])
+        arcs = [value.edges, value.edge_labels, value.weights, value.directed]
+        return snapshot([*arcs, value.node_labels, value.node_vectors])
     if isinstance(value, kelpy.WordVectors):
         return snapshot([value.words, value.matrix])
     return str(value)

@@ -75,6 +75,27 @@ def graph(rng, most=7, alphabet="abc"):
     )
 
 
+def attributed_graph(rng, most=7):
+    return renumbered(bare := graph(rng, most), range(bare.n_nodes), node_vectors(rng, bare.n_nodes))
+
+
+def node_vectors(rng, n_nodes, width=3):
+    return np.reshape([rng.gauss(0.3, 1) * (rng.random() < 0.8) for _ in range(n_nodes * width)], (-1, width))
+
+
+def renumbered(graph, order, vectors):
+    """Its node k is the graph's node order[k], and has the vector vectors[order[k]]."""
+    order = np.array(order, int)
+    return kelpy.Graph(
+        np.argsort(order)[graph.edges],
+        [graph.node_labels[node] for node in order],
+        edge_labels=graph.edge_labels,
+        weights=graph.weights,
+        directed=graph.directed,
+        node_vectors=None if vectors is None else vectors[order],
+    )
+
+
 def dense_vector(rng):
     return np.array([rng.gauss(0, 1) * (rng.random() < 0.7) for _ in range(6)])
 

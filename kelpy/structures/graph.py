@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from kelpy import _checks
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
-from kelpy._types import Indices, Vector
+from kelpy._types import Indices, Matrix, Vector
 from kelpy.structures.biochemistry.molecules import AtomLabel, labelled, parse_smiles
 from kelpy.structures.flat.arcs import Arcs
+from kelpy.structures.flat.graph_vectors import GraphVectors, attribute_vectors, checked_vectors
 from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule, SparseMatrix
 from kelpy.structures.graph_arguments import (
     PARALLEL,
@@ -34,7 +35,7 @@ _State = tuple[dict[str, Any] | None, dict[str, Any]]
 class Graph:
     """An immutable graph on the nodes 0, 1, 2, ...
 
-    Graphs with the same numbering, labels and weights are equal, and can be keys.
+    Graphs with the same numbering, labels, weights and vectors are equal, and can be keys.
 
     Parameters
     ----------
@@ -44,14 +45,16 @@ class Graph:
     node_labels : iterable, optional
         One for each node. Labels are kept as text, and None is no label.
     n_nodes : int, optional
-        The number of nodes. By default it is the number of `node_labels`, and without those, the last
-        node is the highest that an edge names.
+        The number of nodes. By default it is the number of `node_labels` or of `node_vectors`, and without
+        those, the last node is the highest that an edge names.
     edge_labels : iterable, optional
         One for each edge.
     weights : array_like, optional
         The positive length of each edge, for shortest paths. By default it is 1.
     directed : bool, default=False
         Whether each edge runs only from its first node to its second.
+    node_vectors : array_like, optional
+        A row of finite numbers for each node, which `GraphHopperKernel` compares. It is copied.
 
     Examples
     --------
@@ -63,10 +66,11 @@ class Graph:
     [[0, 1], [1, 2]]
     """
 
-    __slots__ = ("_arcs", "_directed", "_labels")
+    __slots__ = ("_arcs", "_directed", "_labels", "_vectors")
     _labels: tuple[str, ...]
     _arcs: Arcs
     _directed: bool
+    _vectors: GraphVectors | None
 
     def __init__(
         self,
@@ -77,6 +81,7 @@ class Graph:
         edge_labels: Iterable[object] | None = None,
         weights: ArrayLike | None = None,
         directed: bool = False,
+        node_vectors: ArrayLike | SparseMatrix | None = None,
     ) -> None:
         if hasattr(edges, "tocoo"):
             matrix = cast(SparseMatrix, edges)
@@ -90,7 +95,13 @@ class Graph:
             remedy = "pass list(edges.values()) as weights or edge_labels"
             warnings.warn(f"only the keys of a dict of edges are read: {remedy}", stacklevel=2)
         self._directed = _checks.flag("directed", directed)
+        vectors = None if node_vectors is None else checked_vectors(node_vectors)
+        if vectors is not None and node_labels is None and n_nodes is None:
+            n_nodes = len(vectors)
         self._labels = checked_node_labels(node_labels, n_nodes, ends)
+        if vectors is not None and len(vectors) != self.n_nodes:
+            raise InvalidValueError(f"node_vectors has {len(vectors)} rows for {self.n_nodes} nodes")
+        self._vectors = None if vectors is None else GraphVectors.of(vectors)
         self._arcs = Arcs.of_edges(
             ends,
             len(self._labels),
@@ -107,6 +118,7 @@ class Graph:
         *,
         weighted: bool = True,
         directed: bool | None = None,
+        node_vectors: ArrayLike | SparseMatrix | None = None,
     ) -> Graph:
         """Make a graph from its adjacency matrix.
 
@@ -120,6 +132,8 @@ class Graph:
             Whether the entries are the edges' weights. If not, every weight is 1.
         directed : bool, optional
             By default the graph is undirected if the matrix is symmetric.
+        node_vectors : array_like, optional
+            A row of numbers for each node.
 
         Returns
         -------
@@ -143,7 +157,8 @@ class Graph:
         if directed is None:
             directed = (rows != rows.T).nnz > 0
         weights = entries if weighted else None
-        return cls(edges, node_labels, n_nodes=rows.shape[0], weights=weights, directed=directed)
+        vectors = _as_keyword(node_vectors)
+        return cls(edges, node_labels, n_nodes=rows.shape[0], weights=weights, directed=directed, **vectors)
 
     @classmethod
     def from_networkx(
@@ -153,6 +168,7 @@ class Graph:
         node_label: str | None = "label",
         edge_label: str | None = "label",
         weight: str | None = None,
+        node_vector: str | None = None,
     ) -> Graph:
         """Convert a graph of networkx's. The graph kernels do so by themselves, with these defaults.
 
@@ -168,6 +184,8 @@ class Graph:
             The attribute that holds an edge's label. None leaves the edges unlabelled.
         weight : str, optional
             The attribute that holds an edge's weight, which is 1 where it is absent.
+        node_vector : str, optional
+            The attribute that holds a node's vector, or one number. Every node must have it.
 
         Returns
         -------
@@ -191,7 +209,7 @@ class Graph:
         ends = np.array([starts, stops], np.int64).T
         node_labels = attribute_values(node_attributes, node_label, "node", UNLABELLED)
         if node_labels is None and node_label is not None:
-            warn_of_unread_attributes(node_attributes, "node")
+            warn_of_unread_attributes(node_attributes, "node", node_vector)
         edge_labels = attribute_values(edge_attributes, edge_label, "edge", UNLABELLED)
         if edge_labels and len(set(zip(starts, stops, strict=True))) < len(edges):
             edge_labels = list(joined_parallel_labels(ends, edge_labels, graph.is_directed()))
@@ -202,6 +220,7 @@ class Graph:
             edge_labels=edge_labels,
             weights=attribute_values(edge_attributes, weight, "edge", 1.0),
             directed=graph.is_directed(),
+            **_as_keyword(None if node_vector is None else attribute_vectors(graph, node_vector)),
         )
 
     @classmethod
@@ -279,6 +298,11 @@ class Graph:
         return self._labels
 
     @property
+    def node_vectors(self) -> Matrix | None:
+        """A read-only matrix with a row for each node, or None if the graph was given none."""
+        return None if self._vectors is None else self._vectors.matrix()
+
+    @property
     def edges(self) -> Indices:
         """The (n_edges, 2) ends of the edges, sorted. `edge_labels` and `weights` follow this order."""
         arcs = self._edge_arcs()
@@ -308,12 +332,14 @@ class Graph:
         return np.flatnonzero(self._sources() <= targets)
 
     def _content(self) -> tuple[object, ...]:
-        return self._labels, self._directed, self._arcs
+        return self._labels, self._directed, self._arcs, self._vectors
 
     def __getstate__(self) -> _State:
-        """It is what release 1 stored, whose arrays say their own byte order."""
+        """Without vectors, it is what release 1 stored, whose arrays say their own byte order."""
         attributes, slots = cast(_State, super().__getstate__())  # with those of a subclass
         arcs = slots.pop("_arcs")
+        if slots.pop("_vectors") is not None:
+            slots["_node_vectors"] = self.node_vectors
         return attributes, {
             "_arc_labels": arcs.labels,
             "_degrees": arcs.degree_array(),
@@ -332,6 +358,8 @@ class Graph:
             labels=fields.pop("_arc_labels"),
             weights=None if weights is None else np.asarray(weights, np.float64).tobytes(),
         )
+        vectors = fields.pop("_node_vectors", None)
+        self._vectors = None if vectors is None else GraphVectors.of(np.asarray(vectors, np.float64))
         for name, value in fields.items():
             setattr(self, name, value)
 
@@ -348,12 +376,20 @@ class Graph:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} {edges}>"
 
 
-def from_arcs(labels: tuple[str, ...], arcs: Arcs, directed: bool) -> Graph:
+def _as_keyword(node_vectors: object) -> dict[str, Any]:
+    """It is left out where there are none, since a subclass's constructor may not take it."""
+    return {} if node_vectors is None else {"node_vectors": node_vectors}
+
+
+def from_arcs(
+    labels: tuple[str, ...], arcs: Arcs, directed: bool, vectors: GraphVectors | None = None
+) -> Graph:
     """A graph of parts that are known to fit together."""
     graph = Graph.__new__(Graph)
     graph._labels = labels
     graph._arcs = arcs
     graph._directed = directed
+    graph._vectors = vectors
     return graph
 
 

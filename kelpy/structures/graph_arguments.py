@@ -181,9 +181,9 @@ def attribute_values(
     return None
 
 
-def warn_of_unread_attributes(items: Iterable[Mapping[str, Any]], what: str) -> None:
+def warn_of_unread_attributes(items: Iterable[Mapping[str, Any]], what: str, read: str | None = None) -> None:
     """networkx's nodes or edges have no "label", but may have their labels under another name."""
-    if names := sorted({str(name) for attributes in items for name in attributes} - {"weight"}):
+    if names := sorted({str(name) for attributes in items for name in attributes} - {"weight", read}):
         warnings.warn(
             f"the {what}s have no attribute 'label', so they are unlabelled. They have {names}: use "
             f"Graph.from_networkx(graph, {what}_label={names[0]!r}), or {what}_label=None for no labels",
