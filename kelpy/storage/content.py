@@ -82,9 +82,8 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True, e
         return "relation", *each([value.tokens, value.first_span, value.second_span, value.entities])
     if is_graph(value):
         graph = as_graph(value)
-        return "graph", *each(
-            [graph.edges, graph.node_labels, graph.edge_labels, graph.weights, graph.directed]
-        )
+        parts = [graph.edges, graph.node_labels, graph.edge_labels, graph.weights, graph.directed]
+        return "graph", *each(parts if graph.node_vectors is None else [*parts, graph.node_vectors])
     if isinstance(value, WordVectors):
         return "word vectors", *each([value.words, value.matrix])
     return unknown(value)
@@ -164,8 +163,12 @@ def _make_sparse(data: Any, indices: Any, starts: Any, shape: tuple[int, int]) -
     return matrix
 
 
-def _make_graph(edges: Any, labels: Any, edge_labels: Any, weights: Any, directed: bool) -> Graph:
-    return Graph(edges, labels, edge_labels=edge_labels, weights=weights, directed=directed)
+def _make_graph(
+    edges: Any, labels: Any, edge_labels: Any, weights: Any, directed: bool, vectors: Any = None
+) -> Graph:
+    return Graph(
+        edges, labels, edge_labels=edge_labels, weights=weights, directed=directed, node_vectors=vectors
+    )
 
 
 _MAKERS: dict[str, Callable[..., Any]] = {
