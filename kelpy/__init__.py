@@ -20,6 +20,7 @@ from kelpy.kernels.explanation import Contribution, Explanation
 from kelpy.kernels.explicit.feature_kernel import FeatureKernel
 from kelpy.kernels.explicit.mapper import FeatureMapper
 from kelpy.kernels.graphs.mapper import WLSubtreeMapper
+from kelpy.kernels.graphs.neighborhood_pairs import NeighborhoodPairsKernel
 from kelpy.kernels.graphs.shortest_path import ShortestPathKernel
 from kelpy.kernels.graphs.weisfeiler_lehman import WeisfeilerLehmanKernel
 from kelpy.kernels.latent.kernel import LatentSemanticKernel
@@ -78,6 +79,7 @@ __all__ = [
     "LexicalSimilarity",
     "LinearKernel",
     "LinearKernelCombination",
+    "NeighborhoodPairsKernel",
     "NormalizationKernel",
     "Pair",
     "PairwiseProductKernel",
