@@ -19,6 +19,7 @@ from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Contribution, Explanation
 from kelpy.kernels.explicit.feature_kernel import FeatureKernel
 from kelpy.kernels.explicit.mapper import FeatureMapper
+from kelpy.kernels.graphs.graph_hopper import GraphHopperKernel
 from kelpy.kernels.graphs.mapper import WLSubtreeMapper
 from kelpy.kernels.graphs.neighborhood_pairs import NeighborhoodPairsKernel
 from kelpy.kernels.graphs.shortest_path import ShortestPathKernel
@@ -71,6 +72,7 @@ __all__ = [
     "FeatureMapper",
     "FormatError",
     "Graph",
+    "GraphHopperKernel",
     "Index",
     "IntersectionKernel",
     "Kernel",

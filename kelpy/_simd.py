@@ -12,6 +12,7 @@ from kelpy._core.support.cpu import has_avx2
 
 # Each module, and its folder in the core.
 MODULES = {
+    "gaussian_sums": "graphs",
     "partial_tree": "trees",
     "sequence_features": "sequences",
     "sequence_lanes": "sequences",
@@ -27,6 +28,7 @@ def load(name: str, suffix: str) -> ModuleType:
 
 
 if TYPE_CHECKING:
+    from kelpy._core.graphs import gaussian_sums as gaussian_sums
     from kelpy._core.matrix import sparse_product as sparse_product
     from kelpy._core.sequences import sequence_features as sequence_features
     from kelpy._core.sequences import sequence_lanes as sequence_lanes
