@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import plain
 import plain_contextual
+import plain_graphs
 import samples
 from samples import VECTORS
 from scipy import sparse
@@ -165,6 +166,13 @@ CASES = {
     "wl": direct(kelpy.WeisfeilerLehmanKernel, plain.weisfeiler_lehman, samples.graph, n_iter=3),
     "wl-edges": direct(
         kelpy.WeisfeilerLehmanKernel, plain.weisfeiler_lehman, samples.graph, n_iter=2, edge_labels=True
+    ),
+    "nspdk": direct(
+        kelpy.NeighborhoodPairsKernel, plain_graphs.neighborhood_pairs, samples.graph, radius=2, distance=3
+    ),
+    "hopper": direct(kelpy.GraphHopperKernel, plain_graphs.graph_hopper, samples.attributed_graph),
+    "gaussian-hopper": direct(
+        kelpy.GraphHopperKernel, plain_graphs.graph_hopper, samples.attributed_graph, gamma=0.3
     ),
     "dense": direct(kelpy.LinearKernel, plain.linear, samples.dense_vector),
     "sparse": direct(kelpy.LinearKernel, plain.linear, samples.sparse_vector),

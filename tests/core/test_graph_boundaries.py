@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from boundary import ANY_VALUES, Call, big, check, refusing, small, valid
 
-from kelpy._core.graphs import shortest_path
+from kelpy._core.graphs import ball_codes, ball_pairs, gaussian_sums, hop_counts, shortest_path
+from kelpy._core.graphs.adjacency import Adjacency
 from kelpy._core.graphs.arcs import merged_arcs
 from kelpy._core.graphs.graph_rows import GraphRows, number_labels
 from kelpy._core.graphs.weisfeiler_lehman import Part, merge
@@ -24,6 +25,7 @@ BAD_ARCS = [
     *(ARC._replace(weights=np.array(weights).tobytes()) for weights in [[], [0.0], [np.nan], [1.0, 1.0]]),
 ]
 ONE_ARC = GraphRows([ARC], small(0, 0), None)
+LINKED = Adjacency(ONE_ARC)
 
 
 def arcs_of_two_nodes(**arguments):
@@ -98,6 +100,49 @@ CALLS = [
         product=False,
         share=0,
         n_shares=valid(1, "plus one", "huge", refused=[0]),
+    ),
+    Call(Adjacency, rows=ONE_ARC),
+    Call(LINKED.shells, node=1, radius=valid(1, "plus one", "huge")),
+    Call(lambda first, stop: ball_codes.sketches(LINKED, first, stop, 2), first=2, stop=2),
+    Call(
+        lambda graphs, n_radii: ball_codes.sketches(graphs, 0, 0, n_radii),
+        graphs=LINKED,
+        n_radii=valid(1, "plus one", "huge", refused=[0]),
+    ),
+    Call(
+        ball_codes.first_equals,
+        known=LINKED,
+        graphs=LINKED,
+        balls=valid(big(0, 7), "empty", "longer"),
+        n_radii=valid(2, "plus one", "huge", refused=[0, 1]),
+    ),
+    Call(
+        ball_pairs.features,
+        graphs=LINKED,
+        first=valid(0, "plus one"),
+        stop=1,
+        codes=valid(small([0], [1]), "wider"),
+        is_wanted=valid(np.ones(2, bool), *ANY_VALUES[::2], "longer"),
+        distance=valid(1, "plus one", "huge"),
+    ),
+    Call(hop_counts.diameters, graphs=ONE_ARC),
+    Call(
+        hop_counts.table,
+        graphs=ONE_ARC,
+        graph=0,
+        diameter=valid(1, "plus one", refused=[0]),
+        vectors=valid(np.ones((2, 1)), *ANY_VALUES, "none", "wider"),
+        wide=True,
+    ),
+    Call(
+        gaussian_sums.add_to,
+        out=valid(np.zeros((1, 1)), *ANY_VALUES, "longer", "wider"),
+        weights=valid(np.ones((1, 1)), *ANY_VALUES),
+        gamma=valid(0.5, "plus one", "huge", refused=[0.0, np.nan]),
+        x=valid(np.ones((1, 2)), *ANY_VALUES),
+        x_owners=big(0),
+        y=valid(np.ones((1, 2)), *ANY_VALUES),
+        y_owners=big(0),
     ),
 ]
 

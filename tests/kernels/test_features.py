@@ -23,7 +23,7 @@ WITHOUT_FEATURES = (
     *("smoothed", "lexical", "composed", "relation", "partial-leafy", "polynomial", "rbf", "mixed"),
     *("tanimoto", "minmax"),
     *("contextual", "set-contextual"),
-    *("uncrossed-product", "pairwise-product", "alignment", "pairs-of-sets"),
+    *("uncrossed-product", "pairwise-product", "alignment", "pairs-of-sets", "gaussian-hopper"),
 )
 WITH_FEATURES = [name for name in CASES if not name.startswith(WITHOUT_FEATURES) and name != "own"]
 
