@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import os
@@ -25,7 +26,7 @@ from kelpy.kernels.explanation import Explanation, combined
 from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
-from kelpy.storage.fingerprint import fingerprint_when_needed
+from kelpy.storage.fingerprint import fingerprint_when_needed, former_fingerprint
 from kelpy.storage.registry import entry_of
 from kelpy.storage.trimming import Reader, Readers, trimmed
 from kelpy.structures.collection import apart_from, as_list, as_samples, count
@@ -136,9 +137,10 @@ class Kernel(Parameterized, Generic[Codebook]):
 
         path = gram_file.checked_path(out)
         gram_file.require_space(path, shape, dtype)
-        sides = (side if isinstance(side, list) else [side] for side in (X, Y))
+        sides = [side if isinstance(side, list) else [side] for side in (X, Y)]
         digest = fingerprint_when_needed(self, itertools.chain(*sides))
-        return gram_file.fill_file(*encode_both(self, X, Y), path, dtype, digest, progress)
+        former = functools.partial(former_fingerprint, self, itertools.chain(*sides))
+        return gram_file.fill_file(*encode_both(self, X, Y), path, dtype, digest, former, progress)
 
     def __call__(self, X: SampleCollection, Y: SampleCollection | None = None) -> Matrix:
         """Compute ``gram(X, Y)``, so that ``SVC(kernel=kernel)`` works."""

@@ -24,6 +24,7 @@ from kelpy.structures.tree import Tree, as_tree, carrying, flat_form, from_flat,
 from kelpy.structures.word_vectors import WordVectors
 
 Frozen = Hashable  # None, a str, bytes, or a tuple that starts with a tag
+_BEFORE_NODE_VECTORS = 6  # a graph's tag and its other parts
 _PLAIN_TYPES = {bool, int, np.float64, tuple, list, dict, np.ndarray, Text, Tree, Graph, Relation, Pair}
 
 
@@ -104,6 +105,15 @@ def _freeze_exactly(value: Any, unknown: Callable[[Any], Frozen]) -> Frozen | No
     if names is not None and array.dtype.kind in "biuf" and array.shape[-1:] == (len(names),):
         return "columns", freeze(np.asarray(array), unknown, exact=True), *names
     return None if isinstance(value, np.ndarray) else freeze(np.asarray(array), unknown, exact=True)
+
+
+def without_node_vectors(frozen: Frozen) -> Frozen:
+    """The same content, if none of its graphs had vectors."""
+    if not isinstance(frozen, tuple):
+        return frozen
+    if frozen[0] == "graph":
+        return frozen[:_BEFORE_NODE_VECTORS]
+    return tuple(map(without_node_vectors, frozen))
 
 
 def thaw(frozen: Any, unknown: Callable[[Any], Any]) -> Any:

@@ -14,16 +14,19 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from kelpy.storage import registry
-from kelpy.storage.content import Frozen, freeze
+from kelpy.storage.content import Frozen, freeze, without_node_vectors
 
 
-def fingerprint(values: Iterable[Any]) -> str:
+def fingerprint(values: Iterable[Any], *, with_node_vectors: bool = True) -> str:
     """A digest of the values' content. What cannot be described gets a digest that never recurs."""
     digest = hashlib.sha256()
     encoder = json.JSONEncoder(check_circular=False, default=_digest_of_bytes)
     try:
         for value in values:
-            digest.update(encoder.encode(freeze(value, _freeze_object)).encode())
+            frozen = freeze(value, _freeze_object)
+            digest.update(
+                encoder.encode(frozen if with_node_vectors else without_node_vectors(frozen)).encode()
+            )
     except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
         return os.urandom(digest.digest_size).hex()
     return digest.hexdigest()
@@ -39,6 +42,14 @@ def fingerprint_when_needed(kernel: Any, samples: Iterable[Any]) -> Callable[[],
     if any(map(_is_users_code, parts)):
         digest()
     return digest
+
+
+def former_fingerprint(kernel: Any, samples: Iterable[Any]) -> str:
+    """What release 1 took for the same files, whose node attributes its reader dropped.
+
+    None of its kernels reads a vector, and one that does cannot have run without them.
+    """
+    return fingerprint(itertools.chain([kernel], samples), with_node_vectors=False)
 
 
 def _is_users_code(value: Any) -> bool:

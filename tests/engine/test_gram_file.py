@@ -172,6 +172,25 @@ def test_progress_of_version_1_still_resumes(path, shrink_tiles, written, sample
     assert not any(was_done[tile.rows, tile.columns].all() for tile in written)
 
 
+def test_it_resumes_a_file_from_when_the_reader_dropped_node_vectors(path, rng, request):
+    graphs = samples.many(samples.attributed_graph, rng, 9)
+    bare = [samples.renumbered(graph, range(graph.n_nodes), None) for graph in graphs]
+    kernel = kelpy.WeisfeilerLehmanKernel()
+    leave_unfinished(kernel, [{"graph": graph} for graph in bare], out=path)
+    written = request.getfixturevalue("written")
+    assert_close(kernel.gram([{"graph": graph} for graph in graphs], out=path), kernel.gram(bare))
+    assert not written
+
+
+def test_other_node_vectors_start_it_afresh(path, shrink_tiles):
+    graphs = [kelpy.Graph([(0, 1)], node_vectors=[k, 1]) for k in range(12)]
+    kernel = kelpy.GraphHopperKernel()
+    shrink_tiles(4)
+    leave_unfinished(kernel, graphs, out=path)
+    graphs[5] = kelpy.Graph([(0, 1)], node_vectors=[7, 7])
+    assert_close(kernel.gram(graphs, out=path), kernel.gram(graphs))
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("is_symmetric", [True, False])
 def test_any_kernel_resumes_under_other_cuts(case, rng, path, shrink_tiles, request, is_symmetric, dtype):

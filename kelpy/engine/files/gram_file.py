@@ -64,10 +64,11 @@ def fill_file(
     path: str,
     dtype: np.dtype[Any],
     fingerprint: Callable[[], str],
+    former_fingerprint: Callable[[], str],
     progress: bool | None,
 ) -> NDArray[Any]:
     """Write the matrix, and return it mapped read-only. `fingerprint` stands for the kernel and the data."""
-    job = GramJob(fingerprint, (len(rows), len(columns)), dtype, is_symmetric=rows is columns)
+    job = GramJob(fingerprint, (len(rows), len(columns)), dtype, rows is columns, former_fingerprint)
     with _only_writer(path), contextlib.closing(PartialFile(path, job)) as partial:
         rows, plan = quickest(rows, columns)
         make = TileMaker(rows, single=dtype == np.float32)

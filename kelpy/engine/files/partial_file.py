@@ -31,10 +31,19 @@ class GramJob(NamedTuple):
     shape: tuple[int, int]
     dtype: np.dtype[Any]
     is_symmetric: bool
+    former_fingerprint: Callable[[], str] | None = None  # that an earlier release took of the same job
 
     def as_recorded(self) -> dict[str, Any]:
         """The fingerprint already tells a symmetric job from another."""
         return {"fingerprint": self.fingerprint(), "shape": list(self.shape), "dtype": self.dtype.str}
+
+    def matches(self, recorded: dict[str, Any]) -> bool:
+        own = self.as_recorded()
+        if recorded == own:
+            return True
+        return self.former_fingerprint is not None and recorded == own | {
+            "fingerprint": self.former_fingerprint()
+        }
 
 
 def partial_path(path: str) -> str:
@@ -65,7 +74,7 @@ class PartialFile:
     def resume(self) -> bool:
         """Take over an earlier call's progress, if that was on the same job and in this very file."""
         record = read_record(self._record_path)
-        if record is None or record.job != self._job.as_recorded():
+        if record is None or not self._job.matches(record.job):
             return False
         if self._size_on_disk() != self._size:
             return False
