@@ -1,4 +1,4 @@
-"""The TU Dortmund graph collections: NAME_A.txt, NAME_graph_indicator.txt, and files of labels.
+"""The TU Dortmund graph collections: NAME_A.txt, NAME_graph_indicator.txt, and files of labels and vectors.
 
 The first has a line for each arc, with its two nodes. The second has a line for each node, with its graph.
 Both count from 1, and the nodes are numbered through the whole collection.
@@ -15,8 +15,9 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, PathLike
 from kelpy.io.fields import parse_whole
-from kelpy.io.formats.tu_files import read_parts
-from kelpy.io.source import Source, starts_with_hash
+from kelpy.io.formats.tu_files import SPREADSHEET_ERROR, is_comment, read_parts
+from kelpy.io.formats.tu_vectors import vectors_by_graph
+from kelpy.io.source import Source
 from kelpy.io.words import NOT_PLAIN, Words
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.flat.arcs import Arcs, cut_at
@@ -27,7 +28,7 @@ from kelpy.structures.labels import is_number
 
 _SEPARATORS = re.compile(r"[\s,;]+")
 _PUNCTUATION = re.compile(r"[,;]")
-_COMMENT = re.compile(r"^[^\S\n]*#.*", re.MULTILINE)
+_COMMENT = re.compile(rf"^[^\S\n]*(?!{SPREADSHEET_ERROR.pattern})#.*", re.MULTILINE)
 _CHUNK = 1 << 17  # characters, whose arrays stay in the cache
 
 
@@ -62,7 +63,14 @@ def read(path: PathLike, encoding: str | None) -> Dataset[Graph]:
         adjacency.oddities.note(cause, None)
 
     starts = starts_of(np.bincount(owners, minlength=n_graphs))
-    graphs = map(from_arcs, cut_at(node_labels, starts), forward.split(starts), itertools.repeat(directed))
+    vectors = vectors_by_graph(parts.get("node_attributes"), owners, starts)
+    directions = itertools.repeat(directed)
+    graphs = map(from_arcs, cut_at(node_labels, starts), forward.split(starts), directions, vectors)
+    for name in "graph_labels", "node_labels", "edge_labels":
+        if name in parts:
+            _note_spreadsheet_errors(parts[name])
+    if "graph_attributes" in parts and "graph_labels" not in parts:
+        _note_spreadsheet_errors(parts["graph_attributes"])
     for part in parts.values():
         part.oddities.warn(stacklevel=3)
     return Dataset(list(graphs), graph_labels)
@@ -144,11 +152,18 @@ def _labels_for(source: Source | None, count: int, of_what: str) -> tuple[str, .
     distinct = Vocabulary()
     numbers, _ = distinct.add_all([source.text.split("\n")])
     lines = [line.strip() for line in distinct.added]
-    is_label = np.array([bool(line) and not starts_with_hash(line) for line in lines])
+    is_label = np.array([bool(line) and not is_comment(line) for line in lines])
     labels = np.array([",".join(_columns(line)) for line in lines], object)[numbers[is_label[numbers]]]
     if len(labels) != count:
         raise source.error(None, f"it has {len(labels)} labels for {count} {of_what}")
     return tuple(labels.tolist())
+
+
+def _note_spreadsheet_errors(source: Source) -> None:
+    if b"#" in source.data:
+        for number, line in source.lines():
+            if SPREADSHEET_ERROR.search(line):
+                source.note("a label is a spreadsheet's error, and is kept as text", number)
 
 
 def _note_restarted_ids(adjacency: Source, arcs: Indices, owners: Indices) -> None:

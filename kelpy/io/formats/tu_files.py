@@ -3,6 +3,7 @@
 import os
 import re
 import zipfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from kelpy._errors import FormatError
@@ -13,12 +14,32 @@ from kelpy.io.source import Source
 
 _FILE_NAME = re.compile(
     r"""(?P<collection>.*) _
-    (?P<part> A | graph_indicator | graph_labels | graph_attributes | node_labels | edge_labels )
+    (?P<part> A | graph_indicator | graph_labels | graph_attributes
+        | node_labels | node_attributes | edge_labels )
     \.txt (?: \.gz | \.bz2 | \.xz )?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_QUOTED_NUMBER = re.compile(r'" *([-+.0-9][-+.0-9eE]*) *"')
 _GLOB_SYMBOL = re.compile(r"[][*?]")
 _NEEDED_PARTS = ("A", "graph_indicator")
+
+# What a failed formula leaves in its cell, such as #DIV/0!, #NAME? or #N/A, in any language.
+SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\da-z][^\s,;:a-z]*[!?]|\w/\w|NV)(?![^\s,;])")
+
+
+def is_comment(line: str) -> bool:
+    """A spreadsheet's error is none: it stands where a value should."""
+    return line[0] == "#" and not SPREADSHEET_ERROR.match(line)
+
+
+class _Part(Source):
+    """One of the files, which a spreadsheet may have saved."""
+
+    def __init__(self, name: str, text: str) -> None:
+        super().__init__(name, _QUOTED_NUMBER.sub(r"\1", text) if '"' in text else text)
+
+    def lines(self, is_comment: Callable[[str], bool] | None = is_comment) -> Iterator[tuple[int, str]]:
+        return super().lines(is_comment)
 
 
 def is_collection(path: PathLike) -> bool:
@@ -46,7 +67,7 @@ def read_parts(path: PathLike, encoding: str | None) -> dict[str, Source]:
     else:
         return _read_zip(path, encoding)
     names = [str(file) for file in files if not file.name.startswith("._")]  # macOS adds those
-    return {part: Source(name, read_text(name, encoding)) for part, name in _by_part(path, names).items()}
+    return {part: _Part(name, read_text(name, encoding)) for part, name in _by_part(path, names).items()}
 
 
 def _collection_of(file: Path) -> str | None:
@@ -55,12 +76,12 @@ def _collection_of(file: Path) -> str | None:
 
 
 def _read_zip(path: Path, encoding: str | None) -> dict[str, Source]:
-    parts = {}
+    parts: dict[str, Source] = {}
     with open_zip(path, path) as archive:
         for part, member in _by_part(path, zip_members(archive)).items():
             name = f"{path}/{member}"
             with open_member(archive, member, name, path.stat().st_size) as stream:
-                parts[part] = Source(name, whole_text(stream, name, encoding))
+                parts[part] = _Part(name, whole_text(stream, name, encoding))
     return parts
 
 
