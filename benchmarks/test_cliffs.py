@@ -48,6 +48,12 @@ def graph(rng, size, n_labels):
     return kelpy.Graph(edges, labels(rng, size, n_labels))
 
 
+def attributed_graph(rng, size, n_labels):
+    """Its diameter grows as the logarithm of its size, so that the definition's work is about quadratic."""
+    edges = [(node, rng.randrange(node)) for node in range(1, size)]
+    return kelpy.Graph(edges, node_vectors=set_of_vectors(rng, size, n_labels))
+
+
 def relation(rng, size, n_labels):
     first = size // 3
     return kelpy.Relation(labels(rng, size, n_labels), (first, first + 1), (2 * first, 2 * first + 1))
@@ -90,6 +96,9 @@ FAMILIES = {
     "relation": Family(kelpy.RelationKernel(), relation),
     "Weisfeiler-Lehman": Family(kelpy.WeisfeilerLehmanKernel(), graph, 1),
     "shortest path": Family(kelpy.ShortestPathKernel(), graph),
+    "neighbourhood pairs": Family(kelpy.NeighborhoodPairsKernel(), graph, 1),
+    "GraphHopper": Family(kelpy.GraphHopperKernel(), attributed_graph),
+    "GraphHopper, Gaussian": Family(kelpy.GraphHopperKernel(gamma=0.5), attributed_graph),
     "sparse vectors": Family(kelpy.LinearKernel(), named_vector, 1),
     "dense vectors": Family(kelpy.LinearKernel(), dense_vector, 1),
     "MinMax": Family(kelpy.TanimotoKernel(kelpy.IntersectionKernel(kelpy.LinearKernel())), named_vector, 1),

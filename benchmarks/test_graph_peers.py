@@ -1,14 +1,17 @@
-"""kelpy beside a short Weisfeiler-Lehman kernel in NumPy and SciPy, on one thread. The values must agree."""
+"""kelpy beside a short Weisfeiler-Lehman kernel in NumPy and SciPy, and beside GraKeL, on one thread."""
 
 import numpy as np
 import pytest
-from measuring import timed, triangle
+from measuring import assert_has_single_values, timed, triangle
 from scipy import sparse
 
 import kelpy
 
 N_ITER = 5
 DENSE_SHARE = 0.05  # a label that so many of the graphs have goes through BLAS
+# Both sides take every so many graphs, since GraKeL needs minutes for them all.
+PAIRS_STEP = 2
+HOPPER_STEP = 12
 
 
 def numpy_weisfeiler_lehman(adjacency, labels, owners):
@@ -52,3 +55,48 @@ def test_graphs_beside_numpy(race, data, case):
         triangle(len(graphs)),
     )
     np.testing.assert_array_equal(ours, theirs)
+
+
+def adjacency_of(graph):
+    matrix = np.zeros((graph.n_nodes,) * 2)
+    matrix[*graph.edges.T] = 1
+    return np.maximum(matrix, matrix.T)
+
+
+@pytest.mark.parametrize("case", ["neighbourhood pairs, ENZYMES"])
+def test_neighborhood_pairs_beside_grakel(race, data, case):
+    """The values differ, since GraKeL's depend on how the nodes are numbered."""
+    grakel, graphs = pytest.importorskip("grakel"), list(data.read("graphs/ENZYMES.zip"))[::PAIRS_STEP]
+    kernel = kelpy.NeighborhoodPairsKernel(radius=3, distance=4)
+
+    def converted(graph):
+        arcs = {arc: "" for u, v in graph.edges.tolist() for arc in ((u, v), (v, u))}
+        return [adjacency_of(graph), dict(enumerate(graph.node_labels)), arcs]
+
+    def theirs():
+        inputs = list(map(converted, graphs))
+        return timed(lambda: grakel.NeighborhoodSubgraphPairwiseDistance(r=3, d=4).fit_transform(inputs))
+
+    ours, _ = race(lambda: kernel.gram(graphs, n_jobs=1), "GraKeL", theirs, triangle(len(graphs)), rounds=2)
+    assert_has_single_values(ours, kernel, graphs)
+
+
+HOPPERS = {"GraphHopper, ENZYMES": None, "GraphHopper, Gaussian, ENZYMES": 0.001}
+
+
+@pytest.mark.parametrize("case", HOPPERS)
+def test_graph_hopper_beside_grakel(race, data, case):
+    grakel, gamma = pytest.importorskip("grakel"), HOPPERS[case]
+    graphs = list(data.read("graphs/ENZYMES_attr.zip"))[::HOPPER_STEP]
+    graphs = [
+        graph for graph in graphs if adjacency_of(graph).any(axis=1).all()
+    ]  # GraKeL fails on lone nodes
+    kernel = kelpy.GraphHopperKernel(gamma=gamma)
+
+    def theirs():
+        inputs = [[adjacency_of(graph), dict(enumerate(graph.node_vectors))] for graph in graphs]
+        peer = grakel.GraphHopper(kernel_type="linear" if gamma is None else ("gaussian", gamma))
+        return timed(lambda: peer.fit_transform(inputs))
+
+    both = race(lambda: kernel.gram(graphs, n_jobs=1), "GraKeL", theirs, triangle(len(graphs)), rounds=2)
+    np.testing.assert_allclose(*both, rtol=1e-6)

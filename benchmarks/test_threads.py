@@ -39,6 +39,13 @@ JOBS = {
     "Weisfeiler-Lehman, NCI1": lambda data: (kelpy.WeisfeilerLehmanKernel(), data.read("graphs/NCI1.zip")),
     "Weisfeiler-Lehman, DD": lambda data: (kelpy.WeisfeilerLehmanKernel(), data.read("graphs/DD.zip")),
     "shortest path, NCI1": lambda data: (kelpy.ShortestPathKernel(), data.read("graphs/NCI1.zip")),
+    "neighbourhood pairs, NCI1": lambda data: (kelpy.NeighborhoodPairsKernel(), data.read("graphs/NCI1.zip")),
+    "neighbourhood pairs, DD": lambda data: (kelpy.NeighborhoodPairsKernel(), data.read("graphs/DD.zip")),
+    "GraphHopper, ENZYMES": lambda data: (kelpy.GraphHopperKernel(), data.read("graphs/ENZYMES_attr.zip")),
+    "GraphHopper, Gaussian, ENZYMES": lambda data: (
+        kelpy.GraphHopperKernel(gamma=0.001),
+        data.read("graphs/ENZYMES_attr.zip"),
+    ),
     "linear, dense": lambda data: (kelpy.LinearKernel(), dense_vectors()),
 }
 
