@@ -11,7 +11,7 @@ N_ITER = 5
 DENSE_SHARE = 0.05  # a label that so many of the graphs have goes through BLAS
 # Both sides take every so many graphs, since GraKeL needs minutes for them all.
 PAIRS_STEP = 2
-HOPPER_STEP = 12
+HOPPER_STEP = 20
 
 
 def numpy_weisfeiler_lehman(adjacency, labels, owners):
