@@ -182,10 +182,12 @@ def test_it_resumes_a_file_from_when_the_reader_dropped_node_vectors(path, rng, 
     assert not written
 
 
-def test_other_node_vectors_start_it_afresh(path, shrink_tiles):
+def test_other_node_vectors_start_it_afresh(path, monkeypatch):
+    monkeypatch.setattr(
+        "kelpy.engine.files.gram_file._still_agrees", lambda *_: True
+    )  # so the record decides
     graphs = [kelpy.Graph([(0, 1)], node_vectors=[k, 1]) for k in range(12)]
     kernel = kelpy.GraphHopperKernel()
-    shrink_tiles(4)
     leave_unfinished(kernel, graphs, out=path)
     graphs[5] = kelpy.Graph([(0, 1)], node_vectors=[7, 7])
     assert_close(kernel.gram(graphs, out=path), kernel.gram(graphs))
