@@ -2,6 +2,7 @@
 
 import functools
 import io
+import re
 from collections.abc import Callable, Iterator
 from types import TracebackType
 from typing import TypeVar
@@ -11,6 +12,9 @@ from kelpy._errors import FormatError, InputError
 from kelpy._files.oddities import Oddities
 
 Parsed = TypeVar("Parsed")
+
+# What a failed formula leaves in its cell, such as #DIV/0!, #NAME? or #N/A, in any language.
+SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\da-z][^\s,;:a-z]*[!?]|\w/\w|NV)(?![^\s,;])")
 
 
 def starts_with_hash(line: str) -> bool:
@@ -52,6 +56,10 @@ class Source:
             if parsed is None:
                 line = data.decode().strip()
                 if not line or is_comment(line):
+                    if SPREADSHEET_ERROR.match(line):
+                        self.note(
+                            "a line starts with a spreadsheet's error, and is skipped as a comment", number
+                        )
                     continue
                 with self.at(number):
                     parsed = plain(line)

@@ -374,3 +374,8 @@ def test_a_spreadsheets_error_as_an_id_is_no_comment(error, write):
     with pytest.raises(kelpy.FormatError, match=r"line 2: .*an id"):
         kelpy.read(write(token(1, 0) + token(error, 1)))
     assert len(kelpy.read(write("#NOTE\tchecked\n" + token(1, 0) + token("#2", 1)))) == 1
+
+
+def test_a_libsvm_label_that_is_a_spreadsheets_error_is_no_silent_comment(write):
+    with pytest.warns(UserWarning, match="line 2: a line starts with a spreadsheet's error"):
+        assert len(kelpy.read(write("1 1:2\n#DIV/0! 1:3\n2 1:4\n"))) == 2

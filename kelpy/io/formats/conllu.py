@@ -12,7 +12,7 @@ from kelpy._core.parsers.conllu import Reader
 from kelpy._errors import InvalidValueError
 from kelpy._files.text import quoted
 from kelpy.io.fields import parse_whole
-from kelpy.io.source import Source, starts_with_hash
+from kelpy.io.source import SPREADSHEET_ERROR, Source, starts_with_hash
 from kelpy.structures.dataset import Dataset, as_read
 from kelpy.structures.dependencies import (
     HeadError,
@@ -30,7 +30,7 @@ _OWN_KEYS = ("label", "sent_id", _COLUMNS_KEY)  # which count in any letter case
 _CORENLP_COLUMNS = ("id", "form", "lemma", "xpos", "ner", "head", "deprel")
 _NEEDED_COLUMNS = ("id", "form", "head")
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+-[0-9]+|[0-9]+\.[1-9][0-9]*")
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z][A-Z/0]*[!?])\t")  # such as #DIV/0!, where an id should be
+
 _NO_VALUE = "_"
 _is_classless = operator.attrgetter("is_classless")
 
@@ -130,7 +130,7 @@ def _blocks(source: Source, keep_punctuation: bool) -> Iterator[_Block]:
     names: tuple[str, ...] | None = None  # of the columns
     for number, line in source.lines(is_comment=None):
         with source.at(number):
-            if line.startswith("#") and not _SPREADSHEET_ERROR.match(line):
+            if line.startswith("#") and not _has_an_error_for_an_id(line):
                 metadata |= _comment(line)
                 if _COLUMNS_KEY in metadata:
                     names = _declared_names(metadata.pop(_COLUMNS_KEY))
@@ -208,3 +208,8 @@ def _role(upos: str, xpos: str, deprel: str, keep_punctuation: bool) -> Role:
     universal_tag = universal_tag_of(given_tag, xpos, deprel)
     role = role_of(universal_tag or given_tag, tag, deprel, keep_punctuation)
     return role if universal_tag else role._replace(is_classless=True)
+
+
+def _has_an_error_for_an_id(line: str) -> bool:
+    first, tab, _ = line.partition("\t")
+    return bool(tab and SPREADSHEET_ERROR.fullmatch(first))

@@ -15,9 +15,9 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, PathLike
 from kelpy.io.fields import parse_whole
-from kelpy.io.formats.tu_files import SPREADSHEET_ERROR, is_comment, read_parts
+from kelpy.io.formats.tu_files import is_comment, read_parts
 from kelpy.io.formats.tu_vectors import vectors_by_graph
-from kelpy.io.source import Source
+from kelpy.io.source import SPREADSHEET_ERROR, Source
 from kelpy.io.words import NOT_PLAIN, Words
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.flat.arcs import Arcs, cut_at

@@ -10,7 +10,7 @@ from kelpy._errors import FormatError
 from kelpy._files.archives import open_member, open_zip, zip_members
 from kelpy._files.text import read_text, whole_text
 from kelpy._types import PathLike
-from kelpy.io.source import Source
+from kelpy.io.source import SPREADSHEET_ERROR, Source
 
 _FILE_NAME = re.compile(
     r"""(?P<collection>.*) _
@@ -22,9 +22,6 @@ _FILE_NAME = re.compile(
 _QUOTED_NUMBER = re.compile(r'" *([-+.0-9][-+.0-9eE]*) *"')
 _GLOB_SYMBOL = re.compile(r"[][*?]")
 _NEEDED_PARTS = ("A", "graph_indicator")
-
-# What a failed formula leaves in its cell, such as #DIV/0!, #NAME? or #N/A, in any language.
-SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\da-z][^\s,;:a-z]*[!?]|\w/\w|NV)(?![^\s,;])")
 
 
 def is_comment(line: str) -> bool:
