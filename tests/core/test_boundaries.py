@@ -17,7 +17,7 @@ from kelpy._core.parsers import brackets, cells, conllu, lines, sentences, tree_
 from kelpy._core.sequences import sequence_features, sequence_lanes, sequence_matches, sequence_wide
 from kelpy._core.sequences.sequence_matches import MatchBlock
 from kelpy._core.sequences.token_rows import TokenRows
-from kelpy._core.subsequences import contexts, words
+from kelpy._core.subsequences import contexts, extension, words
 from kelpy._core.subsequences.row_stack import RowStack
 from kelpy._core.subsequences.step import Step
 from kelpy._core.subsequences.subtrees import Deltas, Subtrees
@@ -201,7 +201,7 @@ TREES = [
         SubsetWalk,
         forest=FOREST,
         row=0,
-        block=refusing(POSITIONAL_BLOCK, TreeBlock(FOREST, big(0, 0), positional=True)),
+        block=POSITIONAL_BLOCK,
         lam=FACTOR,
         include_leaves=True,
     ),
@@ -222,6 +222,11 @@ TREES = [
         row_nodes=refusing(big(1), big(0)),  # of another key
         column_nodes=big(1),
         exponent=valid(0, *ANY_VALUES),
+    ),
+    Call(
+        SubsetWalk(FOREST, 0, POSITIONAL_BLOCK, 0.5, True).node_sums,
+        fractions=valid(np.ones(2), *ANY_VALUES),
+        exponents=valid(big(0, 0), *ANY_VALUES),
     ),
 ]
 
@@ -295,6 +300,16 @@ SUBSEQUENCES = [
         n_training=2,
         parameters=PARTIAL_RULE,
         budget=BUDGET,
+    ),
+    Call(
+        extension.extend,
+        tokens=TokenRows(big(0, 3), small(0, 0, 0)[:, None]),
+        places=refusing(big(0, 2), big(2, 0)),
+        weights=valid(np.ones(2), *ANY_VALUES),
+        digits=valid(small(0), "negative", "longer"),
+        n_digits=1,
+        lam=0.5,
+        with_ends=True,
     ),
     Call(Deltas, subtrees=ONE_LEAF, meter=METER),
     Call(contexts.features, subtrees=ONE_LEAF, chosen=valid(FIRST, "empty"), budget=BUDGET),

@@ -70,7 +70,7 @@ class TreeEncoding(Encoding[Codebook]):
 
     @abstractmethod
     def wide_walk(self, row: int, block: ColumnTrees) -> WideWalk:
-        """Against a block of one tree, from `block_of`."""
+        """Against a block from `block_of`."""
 
     def forest_of(self, other: Self) -> Forest:
         """The other side's forest, with keys that these rows can be matched against."""

@@ -1,7 +1,7 @@
-"""The subset and partial tree kernels with an exponent for every Δ, for one row tree against one column tree.
+"""The subset and partial tree kernels with an exponent for every Δ, for one row tree against a block.
 
-subset_tree.pyx and partial_tree.pyx have the recurrences. The column tree is a block, so each of its distinct
-subtrees is met once. A row node's largest child is walked first, and every other child's Δ vector is folded
+subset_tree.pyx and partial_tree.pyx have the recurrences. The column trees are a block, so each distinct
+subtree is met once. A row node's largest child is walked first, and every other child's Δ vector is folded
 into the parent's as soon as it is done. So only log₂(nodes) vectors are held, whatever the tree's shape.
 """
 
@@ -10,7 +10,7 @@ from libc.math cimport ldexp
 
 from kelpy._core.support.int_map cimport map_find
 from kelpy._core.support.runtime cimport LOOKUP_STEPS, Arena, check_indices, i32, i64, reserve, spend
-from kelpy._core.support.wide cimport Wide, wide_of, wide_product, wide_sum
+from kelpy._core.support.wide cimport STEP, Wide, wide_of, wide_product, wide_sum
 from kelpy._core.trees.forest cimport Child, Forest, size_of
 from kelpy._core.trees.partial_delta cimport make_rule
 from kelpy._core.trees.smoothed.smoothing cimport Smoothing
@@ -56,29 +56,53 @@ cdef class WideWalk:
     cdef RowNode* nodes
     cdef i32 n_nodes
     cdef Level levels[MOST_LEVELS]
-    cdef double* counts  # of each distinct column node's occurrences
+    cdef Wide* counts  # of each distinct column node's occurrences
 
     def __cinit__(self, Forest forest not None, i64 row, TreeBlock block not None, *rule, **named_rule):
         check_indices(np.array([row]), forest.n_trees)
-        if block.n_trees != 1:
-            raise ValueError("the block must have one tree")
         self.arena = Arena()
         self.block = block
         self.n_nodes = size_of(forest, row)
         self.nodes = <RowNode*>self.arena.take(self.n_nodes, sizeof(RowNode))
-        self.counts = <double*>self.arena.zeros(block.n_nodes, sizeof(double))
+        self.counts = <Wide*>self.arena.zeros(block.n_nodes, sizeof(Wide))
         cdef i64 k
         with nogil:
             link(self.nodes, forest, row, block)
             for k in range(block.n_places):
-                self.counts[block.node_at[k]] += 1
+                self.counts[block.node_at[k]].fraction += 1
 
     def value(self):
-        """Return the kernel's value, as a fraction and an exponent of 2."""
+        """Return the kernel's value, summed over the block's trees, as a fraction and an exponent of 2."""
         cdef Wide total
         with nogil:
-            self.walk(&total, NULL, NULL, 0)
+            self.walk(self.counts, &total, NULL, NULL, NULL, 0)
         return total.fraction, total.exponent
+
+    def node_sums(self, const double[::1] fractions not None, const i64[::1] exponents not None):
+        """Return Σ weight(y) Δ(x, y) over the block's nodes y, for each row node x.
+
+        The weights, one for each node of the block's trees, and the sums are fractions and exponents of 2.
+        """
+        if not fractions.shape[0] == exponents.shape[0] == self.block.n_places:
+            raise ValueError("each of the block's nodes needs one weight")
+        cdef Wide* weights = <Wide*>self.arena.zeros(self.block.n_nodes, sizeof(Wide))
+        cdef Wide* sums = <Wide*>self.arena.zeros(self.n_nodes, sizeof(Wide))
+        result = np.empty(self.n_nodes), np.empty(self.n_nodes, np.int64)
+        cdef double[::1] sum_fractions = result[0]
+        cdef i64[::1] sum_exponents = result[1]
+        cdef Wide total, weight
+        cdef i64 k, shift
+        with nogil:
+            for k in range(self.block.n_places):
+                shift = exponents[k] % STEP  # sums need exponents in whole steps
+                weight = wide_of(ldexp(fractions[k], <int>shift))
+                weight.exponent += exponents[k] - shift
+                weights[self.block.node_at[k]] = wide_sum(weights[self.block.node_at[k]], weight)
+            self.walk(weights, &total, sums, NULL, NULL, 0)
+            for k in range(self.n_nodes):
+                sum_fractions[k] = sums[k].fraction
+                sum_exponents[k] = sums[k].exponent
+        return result
 
     def deltas(self, const i64[::1] row_nodes not None, const i64[::1] column_nodes not None, i64 exponent):
         """Return Δ × 2^exponent for pairs of nodes with equal keys. Each tree's nodes count from 0."""
@@ -97,7 +121,7 @@ cdef class WideWalk:
         cdef double[::1] deltas = result
         cdef Wide total
         with nogil:
-            self.walk(&total, &table[0], &starts[0], exponent)
+            self.walk(self.counts, &total, NULL, &table[0], &starts[0], exponent)
             for k in range(row_nodes.shape[0]):
                 x = row_nodes[k]
                 rank = self.block.node_at[column_nodes[k]]
@@ -111,8 +135,14 @@ cdef class WideWalk:
     cdef inline i32 n_matches(self, i32 x) noexcept nogil:
         return 0 if self.nodes[x].group == NONE else self.block.groups[self.nodes[x].group].size
 
-    cdef int walk(self, Wide* total, double* table, const i64* starts, i64 exponent) except -1 nogil:
-        """Sum every Δ. A `table` also gets each row node's vector, times 2^exponent, from its start."""
+    cdef int walk(
+        self, const Wide* weights, Wide* total, Wide* sums, double* table, const i64* starts, i64 exponent
+    ) except -1 nogil:
+        """Sum every Δ, times its distinct column node's weight.
+
+        Any `sums` get each row node's own sum. A `table` gets its vector, times 2^exponent, from its start.
+        """
+        cdef Wide own
         cdef Level* level = self.levels
         cdef i32 parent, following, x
         total[0] = ZERO
@@ -122,7 +152,10 @@ cdef class WideWalk:
         while True:
             if self.nodes[x].group != NONE:
                 self.finish(x, level)
-                total[0] = wide_sum(total[0], self.sum_over_columns(x, level.deltas))
+                own = self.sum_over_columns(x, level.deltas, weights)
+                total[0] = wide_sum(total[0], own)
+                if sums != NULL:
+                    sums[x] = own
                 if table != NULL:
                     scale_into(table + starts[x], level.deltas, self.n_matches(x), exponent)
             parent = self.nodes[x].parent
@@ -166,12 +199,12 @@ cdef class WideWalk:
         level.n_folded += 1
         return self.nodes[child].next_sibling
 
-    cdef Wide sum_over_columns(self, i32 x, const Wide* deltas) noexcept nogil:
+    cdef Wide sum_over_columns(self, i32 x, const Wide* deltas, const Wide* weights) noexcept nogil:
         cdef const Group* group = self.block.groups + self.nodes[x].group
         cdef Wide total = ZERO
         cdef i32 rank
         for rank in range(group.size):
-            total = wide_sum(total, wide_product(deltas[rank], Wide(self.counts[group.first + rank], 0)))
+            total = wide_sum(total, wide_product(deltas[rank], weights[group.first + rank]))
         return total
 
     cdef int start(self, i32 x, Level* level) except -1 nogil:
