@@ -62,6 +62,9 @@ class Index:
         """Its own kernel and samples, which must be left unchanged."""
         return self._columns.kernel, self._columns.samples
 
+    def _prepared(self) -> Columns:
+        return self._columns
+
     def _stored_parameters(self) -> dict[str, Any]:
         kernel, samples = self._contents()
         return {"kernel": kernel, "Y": kernel._stored_samples(samples)}

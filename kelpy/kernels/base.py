@@ -6,6 +6,7 @@ import functools
 import itertools
 import math
 import os
+import textwrap
 from numbers import Real
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
@@ -22,7 +23,9 @@ from kelpy.engine.gram import checked_dtype, fill_array, paired_values, require_
 from kelpy.engine.index import Index
 from kelpy.engine.threads import job
 from kelpy.kernels.display import kernel_html
-from kelpy.kernels.explanation import Explanation, combined
+from kelpy.kernels.explaining.features import by_linear_weights
+from kelpy.kernels.explaining.scores import LinearScore, Score
+from kelpy.kernels.explanation import Explanation, single
 from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.parameters import Parameterized, nested_parts
 from kelpy.kernels.value_encoding import ValueEncoding
@@ -35,6 +38,8 @@ from kelpy.structures.examples import Structure
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
     from scipy.sparse.linalg import LinearOperator
+
+DESCRIPTION_WIDTH = 80  # characters, of a kernel that is one contribution
 
 
 class Kernel(Parameterized, Generic[Codebook]):
@@ -311,9 +316,10 @@ class Kernel(Parameterized, Generic[Codebook]):
         return GramOperator(self, as_samples(X), n_jobs)
 
     def explain(self, x: object, y: object) -> Explanation:
-        """Split K(x, y) into what each pair of nodes, or each shared feature, contributes.
+        """Split K(x, y) into what each pair of nodes, shared subsequence or shared feature contributes.
 
-        The tree, graph, linear and semantic kernels can do this, also when they are normalized or summed.
+        This works through normalization, sums, sets and the pair kernels that are sums. A part with no such
+        split, such as an RBF term or a product, is one contribution.
 
         Parameters
         ----------
@@ -334,7 +340,7 @@ class Kernel(Parameterized, Generic[Codebook]):
         """
         with job(None):
             paired_values(*encode_both(self, [x], [y]))  # refuses bad samples, and an overflow
-            return self._checked()._explain(x, y)
+            return self._checked()._explain_scaled(x, y, 0)
 
     def normalized(self) -> Kernel[Any]:
         """Return this kernel divided by √(K(x, x) K(y, y)), so that a sample's size does not count.
@@ -400,15 +406,21 @@ class Kernel(Parameterized, Generic[Codebook]):
         sides = (rows, columns), (rows, rows), (columns, columns)
         return np.concatenate([ours.paired(first, theirs, first) for ours, theirs in sides])
 
-    def _explain(self, x: object, y: object) -> Explanation:
-        raise InvalidTypeError(
-            f"{type(self).__name__} cannot explain its values; the tree, graph and linear kernels can, "
-            "normalized or summed too"
-        )
-
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
-        """As `_explain`, times 2 ** exponent. A kernel whose contributions can leave float64 overrides it."""
-        return combined([self._explain(x, y)], Wide([1], exponent).floats().tolist())
+        """Split K(x, y) × 2 ** exponent, which fits float64 even where K(x, y) does not."""
+        return self._unsplit(x, Score(self._encode([y], None), Wide([1], exponent)))
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        """Split Σ weights[i] K(x, columns[i]) among the parts of x, each merged over all the columns."""
+        return self._unsplit(x, score)
+
+    def _explain_linear(self, x: object, score: LinearScore) -> Explanation:
+        """As `_explain_score`, for a model on explicit features. It is asked only of a term's kernel."""
+        return by_linear_weights(score.features(self._encode([x], score.columns.codebook)), score.weights)
+
+    def _unsplit(self, x: object, score: Score) -> Explanation:
+        values = score.values_of(self._encode([x], score.columns.codebook))
+        return single(score.of(values), textwrap.shorten(repr(self), DESCRIPTION_WIDTH, placeholder=" ..."))
 
     def _fit_latent(self, samples: Samples, again: bool) -> None:
         """Fit the latent kernels in this one, innermost first, on the samples that reach them.

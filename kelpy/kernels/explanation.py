@@ -1,7 +1,8 @@
-"""Why two samples are alike: a kernel's value, split into parts that add up to it."""
+"""A kernel's value or a model's score, split into parts that add up to it."""
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, overload
@@ -11,21 +12,27 @@ import numpy as np
 from kelpy._errors import InvalidTypeError
 from kelpy._types import Vector
 from kelpy._wide import Wide
+from kelpy.engine.threads import Once
 from kelpy.structures.flat.ranges import owner_of, starts_of
+from kelpy.structures.graph import Graph
 from kelpy.structures.tree import Tree
+
+Nodes = tuple[int, ...] | tuple[tuple[int, ...], ...] | None
+NodeWeights = tuple[Vector, ...]  # one for each sample
 
 
 class Contribution(NamedTuple):
-    """One part of a kernel's value, as an `Explanation` lists it.
+    """One part of a kernel's value or of a model's score, as an `Explanation` lists it.
 
     Parameters
     ----------
     value : float
-        What it adds to K(x, y).
+        What it adds.
     description : str
-        The two subtrees, or the shared feature, as text.
-    nodes : (int, int), optional
-        For a tree kernel, the places of the two nodes in `Tree.subtrees`.
+        The subtrees, the fragment, the subsequence or the feature, as text.
+    nodes : tuple, optional
+        For a score, its nodes in the one tree or graph. For a value, an item for either sample: a tree's
+        node, or a tuple of a graph's nodes. A tree's nodes are numbered as in `Tree.subtrees`.
 
     Examples
     --------
@@ -36,17 +43,17 @@ class Contribution(NamedTuple):
 
     value: float
     description: str
-    nodes: tuple[int, int] | None = None
+    nodes: Nodes = None
 
 
 # The description and nodes of the k-th part, made on demand, since large trees have millions of parts.
-Describe = Callable[[int], tuple[str, tuple[int, int] | None]]
+Describe = Callable[[int], tuple[str, Nodes]]
 
 
 class Explanation:
-    """The contributions to one value, with the weightiest first. `Kernel.explain` makes one.
+    """The contributions to one value or score, with the weightiest first.
 
-    Iterate over it, index it or print it.
+    `Kernel.explain` makes one, and so does a model's `explain`. Iterate over it, index it or print it.
 
     Parameters
     ----------
@@ -54,19 +61,26 @@ class Explanation:
         What each part contributes.
     describe : callable
         Gives the description and the nodes of the part at a position in `values`.
-    trees : (Tree, Tree), optional
-        For a tree kernel, the two trees.
-    node_weights : (ndarray, ndarray), optional
-        For a tree kernel, each node's total in either tree.
+    trees : tuple of Tree, optional
+        For a tree kernel, the two trees of a value, or the one of a score.
+    node_weights : tuple of ndarray, or a callable that gives one, optional
+        Each node's total, in each of the trees or graphs. A fragment counts at its root, a neighbourhood at
+        its centre, and a path at its two ends.
     regroup : callable, optional
         Gives what `fragments` returns.
+    graphs : tuple of Graph, optional
+        As `trees`, for a graph kernel.
 
     Attributes
     ----------
     value : float
-        The sum of the contributions, which is K(x, y).
-    trees, node_weights
-        As above, or None.
+        The sum of the contributions, which is K(x, y), or the score less the intercept.
+    intercept : float or None
+        For a score, the model's intercept.
+    label : object
+        For a classifier's score, its class; and otherwise None.
+    trees, graphs, node_weights
+        As above, or None. In a sum, they are of the parts that have nodes, if those all have the same ones.
 
     Examples
     --------
@@ -80,9 +94,10 @@ class Explanation:
         self,
         values: Vector,
         describe: Describe,
-        trees: tuple[Tree, Tree] | None = None,
-        node_weights: tuple[Vector, Vector] | None = None,
+        trees: tuple[Tree, ...] | None = None,
+        node_weights: NodeWeights | Callable[[], NodeWeights] | None = None,
         regroup: Callable[[], Explanation] | None = None,
+        graphs: tuple[Graph, ...] | None = None,
     ) -> None:
         self._values = values
         self._describe = describe
@@ -90,7 +105,15 @@ class Explanation:
         self._order = np.argsort(-abs(values), kind="stable")[: np.count_nonzero(values)]
         self.value = math.fsum(values)
         self.trees = trees
-        self.node_weights = node_weights
+        self.graphs = graphs
+        self._node_weights = Once(node_weights) if callable(node_weights) else lambda: node_weights
+        self.intercept: float | None = None
+        self.label: object = None
+
+    @property
+    def node_weights(self) -> NodeWeights | None:
+        """Each node's total, in each of the trees or graphs."""
+        return self._node_weights()
 
     def __len__(self) -> int:
         return len(self._order)
@@ -141,7 +164,7 @@ class Explanation:
         return self._regroup()
 
     def text(self, limit: int | None = 10) -> str:
-        """Return a table of the contributions, with each one's share of the value.
+        """Return a table of the contributions: with their shares of a value, or their signs in a score.
 
         Parameters
         ----------
@@ -164,6 +187,10 @@ class Explanation:
         rest = self._order[len(rows) :]
         if len(rest):
             rows.append((self._values[rest].sum(), f"{len(rest):,} more"))
+        if self.intercept is not None:
+            sources = f"{self.value:+.4g} from {len(self):,} contributions"
+            title = f"{heading(self)}: {sources}, {self.intercept:+.4g} from the intercept"
+            return "\n".join([title, *(f"{value:+10.4g}  {text}" for value, text in rows)])
         whole = self.value or math.inf  # the shares of a sum of 0 show as 0
         lines = [f"{value:10.4g} {value / whole:6.1%}  {text}" for value, text in rows]
         return "\n".join([f"K = {self.value:.6g}, from {len(self):,} contributions", *lines])
@@ -172,12 +199,52 @@ class Explanation:
         return self.text()
 
 
-def combined(parts: Sequence[Explanation], weights: Sequence[float]) -> Explanation:
-    """The explanation of a weighted sum. It keeps the trees if all the parts are about the same two."""
-    values = np.concatenate([weight * part._values for part, weight in zip(parts, weights, strict=True)])
+def heading(parts: Explanation) -> str:
+    """What it explains, and that number."""
+    if parts.intercept is None:
+        return f"K = {parts.value:.4g}"
+    name = "prediction" if parts.label is None else f"score of {parts.label}"
+    return f"{name} = {parts.value + parts.intercept:.4g}"
+
+
+def of_model(parts: Explanation, intercept: float, label: object = None) -> Explanation:
+    """The same contributions, as those of a model's score."""
+    own = copy.copy(parts)
+    own.intercept = intercept or 0.0  # and not -0
+    own.label = label
+    return own
+
+
+def single(value: float, description: str) -> Explanation:
+    """The explanation of what has no parts."""
+    return Explanation(np.array([value]), lambda _: (description, None))
+
+
+def weighted(kernel: Any, x: object, y: object, weight: Wide) -> Explanation:
+    """The explanation of weight × K(x, y), where either factor may be beyond float64."""
+    # The fraction is made at least 1, so that no contribution is larger before it than after it.
+    parts = kernel._explain_scaled(x, y, int(weight.exponents[0]) - 1)
+    return combined([parts], [2 * float(weight.fractions[0])])
+
+
+def prefixed(parts: Explanation, prefix: str) -> Explanation:
+    """The explanation of one member of a sample. Its trees or graphs are left out, as not the whole's."""
+
+    def describe(k: int) -> tuple[str, Nodes]:
+        description, nodes = parts._describe(k)
+        return prefix + description, nodes
+
+    regroup = (lambda: prefixed(parts.fragments(), prefix)) if parts._regroup else None
+    return Explanation(parts._values, describe, regroup=regroup)
+
+
+def combined(parts: Sequence[Explanation], weights: Sequence[float] | None = None) -> Explanation:
+    """The explanation of a weighted sum. It keeps the nodes if all the parts that have any have the same."""
+    terms = list(zip(parts, [1.0] * len(parts) if weights is None else weights, strict=True))
+    values = np.concatenate([np.empty(0), *(weight * part._values for part, weight in terms)])
     starts = starts_of([len(part._values) for part in parts])
 
-    def describe(k: int) -> tuple[str, tuple[int, int] | None]:
+    def describe(k: int) -> tuple[str, Nodes]:
         owner = owner_of(starts, k)
         return parts[owner]._describe(k - int(starts[owner]))
 
@@ -185,21 +252,14 @@ def combined(parts: Sequence[Explanation], weights: Sequence[float]) -> Explanat
         return combined([part.fragments() if part._regroup else part for part in parts], weights)
 
     regroup = by_fragments if any(part._regroup for part in parts) else None
-    trees = parts[0].trees
-    if trees is None or any(part.trees != trees for part in parts):
+    with_nodes = [(part, weight) for part, weight in terms if part.trees or part.graphs]
+    structures = [(part.trees, part.graphs) for part, _ in with_nodes]
+    if not structures or any(own != structures[0] for own in structures[1:]):
         return Explanation(values, describe, regroup=regroup)
-    firsts, seconds = zip(*(part.node_weights for part in parts if part.node_weights), strict=True)
-    node_weights = np.dot(weights, firsts), np.dot(weights, seconds)
-    return Explanation(values, describe, trees, node_weights, regroup)
 
+    def node_weights() -> NodeWeights:
+        scaled = ([weight * own for own in part.node_weights or ()] for part, weight in with_nodes)
+        return tuple(np.sum(side, axis=0) for side in zip(*scaled, strict=True))
 
-def by_shared_features(ours: Any, theirs: Any, name: Callable[[int], str], exponent: int = 0) -> Explanation:
-    """The explanation of a dot product, times 2 ** exponent. Each side is a matrix of one row."""
-    from scipy import sparse
-
-    ours = sparse.csr_matrix(ours)
-    theirs = sparse.csr_matrix(theirs)
-    shared, our_places, their_places = np.intersect1d(ours.indices, theirs.indices, return_indices=True)
-    products = (Wide(ours.data[our_places]) * Wide(theirs.data[their_places])).floats(-exponent)
-    kept = np.flatnonzero(products)
-    return Explanation(products[kept], lambda k: (name(int(shared[kept[k]])), None))
+    trees, graphs = structures[0]
+    return Explanation(values, describe, trees, node_weights, regroup, graphs)

@@ -10,8 +10,9 @@ HOOKS = {
     "_checked",
     "_contents",
     "_encode",
-    "_explain",
+    "_explain_linear",
     "_explain_scaled",
+    "_explain_score",
     "_fit_latent",
     "_fitted_samples",
     "_has_counts",
@@ -19,6 +20,8 @@ HOOKS = {
     "_is_pointwise",
     "_n_features_out",
     "_one_pair",
+    "_places",
+    "_prepared",
     "_profile",
     "_readers",
     "_restore_fit",
@@ -28,6 +31,7 @@ HOOKS = {
     "_stored_fit",
     "_stored_parameters",
     "_stored_samples",
+    "_used_parts",
 }
 # Of named tuples, os and scikit-learn, which document them as public.
 OTHERS_PUBLIC_NAMES = {"_asdict", "_exit", "_fields", "_make", "_replace", "_safe_indexing"}

@@ -19,6 +19,7 @@ from kelpy.engine.features import WAY_OUT
 from kelpy.engine.threads import UnlockedProperty
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.dot_product import DotProductKernel
+from kelpy.kernels.explaining.graph_places import Places
 from kelpy.kernels.features import SparseEncoding, as_matrix
 from kelpy.kernels.parameters import registered
 from kelpy.structures.flat.ranges import owner_of, starts_of
@@ -80,6 +81,11 @@ class IntersectionKernel(DotProductKernel[Any]):
             cause = f"{found.name(rows.features[negative[0]])} is negative, which an intersection cannot take"
             raise SampleError(owner_of(rows.starts, negative[0]), cause)
         return _Minima.of(rows, counts.shape[1], base.codebook, found.name)
+
+    def _places(self, sample: object, columns: Any) -> Places | None:
+        """The columns have their base's codebook."""
+        places = self.base._places(sample, columns) if isinstance(self.base, DotProductKernel) else None
+        return None if places is None else places.renumbered(columns.levels.owners.astype(np.int64))
 
 
 class _Minima(SparseEncoding[Any]):

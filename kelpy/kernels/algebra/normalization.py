@@ -18,9 +18,10 @@ from kelpy.engine.features import features_cost, rescaled
 from kelpy.engine.selection import Selection
 from kelpy.engine.threads import UnlockedProperty
 from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
-from kelpy.kernels.algebra.scales import LEAST_PLAIN, MOST_PLAIN, MOST_PLAIN_EXPONENT, Scales
+from kelpy.kernels.algebra.scales import LEAST_PLAIN, MOST_PLAIN, Scales
 from kelpy.kernels.base import KERNEL, Kernel
-from kelpy.kernels.explanation import Explanation, combined
+from kelpy.kernels.explaining.scores import Score
+from kelpy.kernels.explanation import Explanation, weighted
 from kelpy.kernels.explicit.remainder import factoring_cost
 from kelpy.kernels.explicit.rescue import EncodeSome, RescuedSpace
 from kelpy.kernels.parameters import registered
@@ -74,13 +75,14 @@ class NormalizationKernel(Kernel[Any]):
             value = 1.0
         return np.array([value, 1.0, 1.0] if with_norms else [value])
 
-    def _explain(self, x: object, y: object) -> Explanation:
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
         factors = Scales(self.base._encode([x, y], None)).wide_factors
-        factor = factors[span(0, 1)] * factors[span(1, 2)]
-        exponent = int(factor.exponents[0])
-        if abs(exponent) < MOST_PLAIN_EXPONENT or not factor.fractions[0]:
-            return combined([self.base._explain(x, y)], factor.floats().tolist())
-        return combined([self.base._explain_scaled(x, y, exponent)], factor.fractions.tolist())
+        return weighted(self.base, x, y, factors[span(0, 1)] * factors[span(1, 2)] * Wide(1, exponent))
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        columns = score.columns
+        ours = Scales(self.base._encode([x], columns.base.codebook)).wide_factors
+        return self.base._explain_score(x, score.through(columns.base, ours * columns.scales.wide_factors))
 
 
 class _Codebook(NamedTuple):

@@ -14,8 +14,12 @@ from kelpy.engine.encoding import Encoding, Term
 from kelpy.engine.features import rescaled
 from kelpy.kernels.algebra.composition import Composition
 from kelpy.kernels.base import KERNEL, Kernel
+from kelpy.kernels.explaining.scores import Score
+from kelpy.kernels.explanation import Explanation, combined, single, weighted
 from kelpy.kernels.features import DenseEncoding
 from kelpy.kernels.parameters import registered
+
+CONSTANT = "constant"  # the name of what b adds
 
 
 @registered("PolynomialKernel", spec="poly")
@@ -54,6 +58,18 @@ class PolynomialKernel(Kernel[Any]):
     def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]:
         return _Polynomial(self.base._encode(samples, codebook), self.degree, self.a, self.b)
 
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        if self.degree != 1:
+            return super()._explain_scaled(x, y, exponent)
+        constant = single(float(Wide(self.b, exponent).floats()), CONSTANT)
+        return combined([weighted(self.base, x, y, Wide([self.a], exponent)), constant])
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        if self.degree != 1:
+            return super()._explain_score(x, score)
+        parts = self.base._explain_score(x, score.through(score.columns.base, Wide(self.a)))
+        return combined([parts, single(score.of(Wide(self.b)), CONSTANT)])
+
 
 class _Polynomial(Composition):
     def __init__(self, base: Encoding[Any], degree: float, a: float, b: float) -> None:
@@ -86,6 +102,6 @@ class _Polynomial(Composition):
             return super().terms()
         terms = rescaled(self.base.terms(), np.full(len(self), self.a**0.5))
         if self.b:
-            constant = DenseEncoding(np.full((len(self), 1), self.b**0.5), None, lambda _: "constant")
+            constant = DenseEncoding(np.full((len(self), 1), self.b**0.5), None, lambda _: CONSTANT)
             terms.append(Term(constant))
         return terms

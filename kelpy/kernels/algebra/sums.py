@@ -18,7 +18,8 @@ from kelpy.engine.encoding import Encoding, Term
 from kelpy.engine.features import rescaled
 from kelpy.kernels.algebra.combination import KERNELS, Combination, encode_each
 from kelpy.kernels.base import Kernel
-from kelpy.kernels.explanation import Explanation, combined
+from kelpy.kernels.explaining.scores import Score
+from kelpy.kernels.explanation import Explanation, combined, weighted
 from kelpy.kernels.parameters import registered
 from kelpy.storage.trimming import Readers
 
@@ -72,25 +73,26 @@ class LinearKernelCombination(Kernel[list[Any]]):
             return [1.0] * len(self.kernels)
         return _Weights().checked("weights", self.weights)
 
-    def _used(self) -> list[int]:
-        weights = self._all_weights()
-        return [k for k, weight in enumerate(weights) if weight] or [0]
+    def _used_parts(self) -> list[tuple[Kernel[Any], float]]:
+        """The kernels that are computed, with their weights."""
+        parts = list(zip(self.kernels, self._all_weights(), strict=True))
+        return [(kernel, weight) for kernel, weight in parts if weight] or parts[:1]
 
     def _encode(self, samples: Samples, codebook: list[Any] | None) -> SumEncoding:
-        weights = self._all_weights()
-        used = self._used()
-        parts = encode_each([self.kernels[k] for k in used], samples, codebook)
-        return SumEncoding(parts, [weights[k] for k in used])
+        kernels, weights = zip(*self._used_parts(), strict=True)
+        return SumEncoding(encode_each(kernels, samples, codebook), list(weights))
 
     def _readers(self) -> Readers:
-        return tuple(reader for k in self._used() for reader in self.kernels[k]._readers())
-
-    def _explain(self, x: object, y: object) -> Explanation:
-        return combined([kernel._explain(x, y) for kernel in self.kernels], self._all_weights())
+        return tuple(reader for kernel, _ in self._used_parts() for reader in kernel._readers())
 
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
-        parts = [kernel._explain_scaled(x, y, exponent) for kernel in self.kernels]
-        return combined(parts, self._all_weights())
+        return combined([weighted(own, x, y, Wide([weight], exponent)) for own, weight in self._used_parts()])
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        both = zip(self._used_parts(), score.columns.parts, strict=True)
+        return combined(
+            [own._explain_score(x, score.through(part, Wide(weight))) for (own, weight), part in both]
+        )
 
     def _spec_parameters(self) -> dict[str, Any]:
         return {"kernels": self.kernels, "weights": self._all_weights()}  # KeLP needs the weights

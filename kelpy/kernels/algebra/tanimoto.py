@@ -13,6 +13,8 @@ from kelpy.engine.encoding import Encoding
 from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
 from kelpy.kernels.algebra.scales import Scales
 from kelpy.kernels.base import KERNEL, Kernel
+from kelpy.kernels.explaining.scores import Score
+from kelpy.kernels.explanation import Explanation, weighted
 from kelpy.kernels.parameters import registered
 
 
@@ -47,6 +49,25 @@ class TanimotoKernel(Kernel[Any]):
     def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]:
         return _Tanimoto(self.base._encode(samples, codebook))
 
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        """As under normalization, the base's contributions share one denominator."""
+        score = Score(self._encode([y], None), Wide([1], exponent))
+        return weighted(self.base, x, y, self._base_score(x, score).weights)
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        return self.base._explain_score(x, self._base_score(x, score))
+
+    def _base_score(self, x: object, score: Score) -> Score:
+        columns = score.columns
+        row = _Tanimoto(self.base._encode([x], columns.codebook))
+        norms = row.norms() + columns.norms()
+        # Under these weights, a value that underflowed is computed again only where it matters.
+        shared = Score(columns.base, Wide(norms.fractions, -norms.exponents)).values_of(row.base)
+        unions = norms - shared
+        return score.through(
+            columns.base, Wide(np.where(unions.fractions > 0, 1 / unions.fractions, 0), -unions.exponents)
+        )
+
 
 class _Tanimoto(Composition):
     def __init__(self, base: Encoding[Any]) -> None:
@@ -71,6 +92,13 @@ class _Tanimoto(Composition):
         unions = self._wide_norms(rows) + other._wide_norms(columns) - shared
         ratios = Wide(shared.fractions / unions.fractions, shared.exponents - unions.exponents)
         return np.where(unions.fractions > 0, ratios.floats(), 0)
+
+    def norms(self) -> Wide:
+        """Of all its samples."""
+        norms = Wide(self.scales.plain_norms)
+        if len(lost := self.scales.lost):
+            norms[lost] = self._wide_norms(lost)
+        return norms
 
     def _wide_norms(self, samples: Indices) -> Wide:
         distinct, places = np.unique(samples, return_inverse=True)

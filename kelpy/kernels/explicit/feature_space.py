@@ -35,7 +35,7 @@ class FeatureSpace:
                 )
         parts = _distinct_parts(terms)
         with _naming_an_overflow(encoding):
-            self._spaces = [_PartSpace(part) for part in parts]
+            self._spaces = [PartSpace(part) for part in parts]
         self.training = _joined(terms, [space.training for space in self._spaces])
 
     def features(self, queries: Encoding[Any]) -> Features:
@@ -44,6 +44,11 @@ class FeatureSpace:
         with _naming_an_overflow(queries):
             found = [space.features(part) for space, part in both]
         return _joined(terms, found)
+
+    def of_terms(self, terms: list[Term]) -> list[PartSpace]:
+        """The space of each of some samples' terms. Their columns follow one another."""
+        of_part = dict(zip(_distinct_parts(terms), self._spaces, strict=True))
+        return [of_part[term.part] for term in terms]
 
 
 @contextlib.contextmanager
@@ -66,13 +71,14 @@ def _joined(terms: list[Term], features: list[Features]) -> Features:
     return _finite(joined(terms, [of_part[term.part] for term in terms]))
 
 
-class _PartSpace:
+class PartSpace:
     """A part's own features; or, where a few samples have too many, the factor of their matrix."""
 
     def __init__(self, part: Encoding[Any]) -> None:
-        self._part = part
+        self.part = part
         self._factor: Remainder | None = None
         own = part.features(part, generous_budget(part))
+        self.has_own_features = own is not None
         if own is None:
             self._factor = Remainder(part)
             own = Features(self._factor.own_features(), "direction of sample {}".format)
@@ -82,7 +88,7 @@ class _PartSpace:
         if self._factor is not None:
             values = self._factor.values_of(queries)
             return Features(self._factor.features(values), self.training.name)
-        found = queries.features(self._part, math.inf)
+        found = queries.features(self.part, math.inf)
         if found is None:
             raise MemoryError(f"these samples' features do not fit in memory or in float64: {WAY_OUT}")
         return found

@@ -169,6 +169,9 @@ class FeatureMapper(Transformer, Parameterized):
         features = self._fitted().space.training
         return np.array([features.name(column) for column in range(features.matrix.shape[1])], object)
 
+    def _prepared(self) -> FittedMap:
+        return self._fitted()
+
     def _n_features_out(self) -> int:
         return self._fitted().space.training.matrix.shape[1]
 

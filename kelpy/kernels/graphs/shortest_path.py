@@ -13,8 +13,10 @@ from kelpy._core.support.interner import Interner
 from kelpy._errors import SampleOverflow
 from kelpy._parameters import NAME, Choice, parameter
 from kelpy._types import Csr, Numbers, Samples
+from kelpy.engine.encoding import Encoding
 from kelpy.engine.tiles import cut
 from kelpy.kernels.dot_product import DotProductKernel
+from kelpy.kernels.explaining.graph_places import Places, path_ends
 from kelpy.kernels.features import SparseEncoding, counted
 from kelpy.kernels.graphs.numbering import Numbering
 from kelpy.kernels.graphs.stages import Stage, Stages, run_stages
@@ -73,6 +75,10 @@ class ShortestPathKernel(DotProductKernel[Numbering]):
         return SparseEncoding.of(
             rows, len(numbering.features), numbering, functools.partial(_name, numbering)
         )
+
+    def _places(self, sample: object, columns: Encoding[Numbering]) -> Places:
+        numbering = Numbering.after(columns.codebook)
+        return path_ends(sample, self.representation, numbering, self.lengths == "product")
 
 
 class _Task(NamedTuple):

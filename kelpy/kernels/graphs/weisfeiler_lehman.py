@@ -10,8 +10,10 @@ import numpy as np
 from kelpy._core.matrix.sparse import SparseRows
 from kelpy._parameters import FLAG, NAME, Whole, parameter
 from kelpy._types import Samples
+from kelpy.engine.encoding import Encoding
 from kelpy.engine.threads import Once
 from kelpy.kernels.dot_product import DotProductKernel
+from kelpy.kernels.explaining.graph_places import Places, neighbourhoods
 from kelpy.kernels.features import SharedRows, SparseEncoding, WholeRows
 from kelpy.kernels.graphs import relabelling
 from kelpy.kernels.graphs.numbering import Numbering
@@ -92,3 +94,7 @@ class WeisfeilerLehmanKernel(DotProductKernel[LazyNumbering]):
         name = functools.partial(relabelling.label_name, numbering, self.edge_labels)
         sizes = graphs.n_nodes.astype(np.float64) * (self.n_iter + 1)
         return SparseEncoding(full_numbering, sizes, whole, shared, name)
+
+    def _places(self, sample: object, columns: Encoding[LazyNumbering]) -> Places:
+        numbering = Numbering.after(columns.codebook())
+        return neighbourhoods(sample, self.representation, numbering, self.n_iter, self.edge_labels)

@@ -11,8 +11,11 @@ import numpy as np
 from kelpy._errors import InvalidTypeError
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy._wide import Wide
-from kelpy.engine.encoding import Term
+from kelpy.engine.encoding import Term, span
 from kelpy.engine.features import remixed
+from kelpy.kernels.explaining.members import named, of_one_member, of_two_members, score_of_members
+from kelpy.kernels.explaining.scores import Score
+from kelpy.kernels.explanation import Explanation, combined, single
 from kelpy.kernels.features import DenseEncoding
 from kelpy.kernels.pairs.members import MemberBlock, MemberCodebook, MemberEncoding, MemberKernel
 from kelpy.structures.examples import Structure
@@ -21,6 +24,8 @@ from kelpy.structures.tree import is_tree
 
 FIRST = 0
 SECOND = 1
+MEMBER_NAMES = ("first", "second")
+INTRA_NAME = "first against second"
 ROWS_AT_A_TIME = 64  # so that a formula's temporaries stay in the cache
 
 # k(i, j) makes a new array of kᵢⱼ, so a formula asks only for those that it needs.
@@ -63,6 +68,41 @@ class PairKernel(MemberKernel):
 
     def _encode(self, samples: Samples, codebook: MemberCodebook | None) -> _Pairs:
         return _Pairs(self, self._groups(samples), codebook)
+
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        if not self._linear_terms:
+            return super()._explain_scaled(x, y, exponent)
+        ours, theirs = (named(pair, MEMBER_NAMES) for pair in self._groups([x, y]))
+        weights = self._member_weights()
+        parts = [
+            of_two_members(self.base, ours[i], theirs[j], Wide([weights[i, j]], exponent))
+            for i, j in np.argwhere(weights).tolist()
+        ]
+        if self.intra_pair:
+            parts.append(self._explain_intra(x, Score(self._encode([y], None), Wide([1], exponent))))
+        return combined(parts)
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        if not self._linear_terms:
+            return super()._explain_score(x, score)
+        members = named(self._groups([x])[0], MEMBER_NAMES)
+        parts = [
+            of_one_member(self.base, member, score_of_members(score, np.tile(weights, len(score.columns))))
+            for member, weights in zip(members, self._member_weights(), strict=True)
+        ]
+        if self.intra_pair:
+            parts.append(self._explain_intra(x, score))
+        return combined(parts)
+
+    def _member_weights(self) -> Matrix:
+        """The weight of each kᵢⱼ, in a formula that is linear."""
+        terms = np.array(list(self._linear_terms.values()))
+        return terms.T @ terms
+
+    def _explain_intra(self, x: object, score: Score) -> Explanation:
+        columns = score.columns
+        ours = self._encode([x], columns.codebook)._wide_intra(span(0, 1))
+        return single(score.of(ours * columns._wide_intra(span(0, len(columns)))), INTRA_NAME)
 
 
 class _Pairs(MemberEncoding):
@@ -115,7 +155,7 @@ class _Pairs(MemberEncoding):
         for prefix, weights in self.linear_terms.items():
             terms += remixed(self.base.terms(), self.membership(np.tile(weights, len(self))), prefix)
         if self.intra is not None:
-            terms.append(Term(DenseEncoding(self.intra[:, None], None, lambda _: "first against second")))
+            terms.append(Term(DenseEncoding(self.intra[:, None], None, lambda _: INTRA_NAME)))
         return terms
 
 

@@ -15,6 +15,9 @@ from kelpy.engine.encoding import Sides, Term, span
 from kelpy.engine.features import remixed
 from kelpy.engine.tiles import cut
 from kelpy.kernels.base import KERNEL, Kernel
+from kelpy.kernels.explaining.members import named, of_one_member, of_two_members, score_of_members
+from kelpy.kernels.explaining.scores import Score
+from kelpy.kernels.explanation import Explanation, combined
 from kelpy.kernels.explicit.shortcut import through_features
 from kelpy.kernels.pairs.members import MemberBlock, MemberCodebook, MemberEncoding, MemberKernel
 from kelpy.kernels.parameters import registered
@@ -83,6 +86,24 @@ class SetKernel(MemberKernel):
 
     def _encode(self, samples: Samples, codebook: MemberCodebook | None) -> _Sets:
         return _Sets(self.base, self._groups(samples), codebook, self.average)
+
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        """Between large sets, each of x's members is explained against all of y's together."""
+        ours, theirs = map(named, self._groups([x, y]))
+        n_pairs = len(ours) * len(theirs)
+        if n_pairs >= MANY_MEMBER_PAIRS:
+            return self._explain_score(x, Score(self._encode([y], None), Wide([1], exponent)))
+        weight = Wide([1 / max(1, n_pairs) if self.average else 1], exponent)
+        return combined([of_two_members(self.base, a, b, weight) for a in ours for b in theirs])
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        columns = score.columns
+        members = named(self._groups([x])[0])
+        if not (members and len(columns.base)):
+            return combined([])
+        share = 1 / len(members) if self.average else 1
+        of_members = score_of_members(score, np.repeat(share * columns.weights, columns.sizes))
+        return combined([of_one_member(self.base, member, of_members) for member in members])
 
 
 class _MemberPairs(NamedTuple):

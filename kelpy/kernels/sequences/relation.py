@@ -16,6 +16,9 @@ from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.threads import Once
 from kelpy.kernels.base import Kernel
+from kelpy.kernels.explaining.relations import by_words_between
+from kelpy.kernels.explaining.scores import Score
+from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import SequenceEncoding
 from kelpy.kernels.sequences.planning import Profile
@@ -86,6 +89,13 @@ class RelationKernel(Kernel[RelationCodebook]):
         entities = [segments.encoded(name, ONE_TOKEN) for name in ("earlier entity", "later entity")]
         touching = np.where(gaps == 0, float(self.adjacent), 0)
         return _Relations(terms, entities, touching, self.lam, gaps + ENTITY_TOKENS, segments.codebook)
+
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        return self._explain_score(x, Score(self._encode([y], None), Wide([1], exponent)))
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        row = self._encode([x], score.columns.codebook)
+        return by_words_between(row, score, _powers(self.lam, row.spans + score.columns.spans))
 
     def _term(self, segments: _Segments, n_between: int) -> _Term:
         between = segments.encoded("between", Rule(lam=1, lead=1, min_length=n_between, max_length=n_between))

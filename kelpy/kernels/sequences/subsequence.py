@@ -7,8 +7,12 @@ from typing import Self
 from kelpy import _checks
 from kelpy._parameters import DECAY, NAME, Whole, parameter
 from kelpy._types import Samples
+from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.base import Kernel
+from kelpy.kernels.explaining.scores import LinearScore, Score
+from kelpy.kernels.explaining.subsequences import by_subsequences, linear_by_subsequences
+from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import SequenceCodebook, SequenceEncoding
 from kelpy.kernels.sequences.rule import TOO_LONG, Rule
@@ -66,3 +70,18 @@ class SequenceKernel(Kernel[SequenceCodebook]):
         sequences = FlatSequences.read(select(samples, self.representation, SEQUENCE), letters)
         rule = Rule(self.lam, 1, min(self.min_length, TOO_LONG), min(self.max_length, TOO_LONG))
         return SequenceEncoding(sequences, rule, columns)
+
+    def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
+        return self._explain_score(x, Score(self._encode([y], None), Wide([1], exponent)))
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        row = self._encode([x], score.columns.codebook)
+        if not isinstance(row, SequenceEncoding):
+            return super()._explain_score(x, score)
+        return by_subsequences(row, score)
+
+    def _explain_linear(self, x: object, score: LinearScore) -> Explanation:
+        row = self._encode([x], score.columns.codebook)
+        if not isinstance(row, SequenceEncoding):
+            return super()._explain_linear(x, score)
+        return linear_by_subsequences(self, self.representation, row, score)

@@ -1,4 +1,4 @@
-"""What the tree kernels share: each explains its value by pairs of nodes."""
+"""What the tree kernels share: each explains its value by pairs of nodes, and a score by nodes."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from kelpy._errors import SampleFault
 from kelpy._types import Vector
 from kelpy.engine.encoding import Codebook
 from kelpy.kernels.base import Kernel
+from kelpy.kernels.explaining.scores import LinearScore, Score
+from kelpy.kernels.explaining.tree_nodes import by_nodes, linear_node_scores, walked_node_scores
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.trees.walk import NodeDeltas, TreeEncoding
 from kelpy.structures.examples import select
@@ -46,11 +48,7 @@ class TreeKernel(Kernel[Codebook]):
         assert isinstance(rows, TreeEncoding) and isinstance(columns, TreeEncoding)
         return rows.node_deltas(columns, exponent)
 
-    def _explain(self, x: object, y: object) -> Explanation:
-        return self._explain_scaled(x, y, 0)
-
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
-        """With every contribution multiplied by ``2 ** exponent``, even one that is itself beyond float64."""
         first, second = select([x, y], self.representation, TREE)
         ours = list(first.subtrees())
         theirs = list(second.subtrees())
@@ -69,3 +67,18 @@ class TreeKernel(Kernel[Codebook]):
     def _by_fragments(self, first: Tree, second: Tree, exponent: int) -> Callable[[], Explanation] | None:
         """A function that splits the same value by fragments, for a kernel that can."""
         return None
+
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        return by_nodes(self._tree(x), self._node_scores(x, score))
+
+    def _explain_linear(self, x: object, score: LinearScore) -> Explanation:
+        tree = self._tree(x)
+        return by_nodes(tree, linear_node_scores(self, tree, self.representation, score))
+
+    def _node_scores(self, x: object, score: Score) -> Vector:
+        row = self._encode([x], score.columns.codebook)
+        assert isinstance(row, TreeEncoding)
+        return walked_node_scores(row, score)
+
+    def _tree(self, sample: object) -> Tree:
+        return select([sample], self.representation, TREE)[0]

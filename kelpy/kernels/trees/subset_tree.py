@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import math
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
@@ -21,12 +22,17 @@ from kelpy._wide import Wide
 from kelpy.engine.affordable import Affordable
 from kelpy.engine.encoding import Features, Sides
 from kelpy.engine.threads import job
-from kelpy.kernels.explanation import Explanation, by_shared_features
+from kelpy.kernels.explaining.features import by_features, weighted_products
+from kelpy.kernels.explaining.fragments import Productions, by_fragments, dual_class_scores
+from kelpy.kernels.explaining.scores import LinearScore, Score
+from kelpy.kernels.explaining.tree_nodes import linear_node_scores, walked_node_scores
+from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.explicit.feature_space import FeatureSpace
 from kelpy.kernels.explicit.shortcut import through_features
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.base import TreeKernel
 from kelpy.kernels.trees.fragments.features import FragmentFeatures
+from kelpy.kernels.trees.fragments.space import FragmentSpace
 from kelpy.kernels.trees.walk import ColumnTrees, TreeEncoding
 from kelpy.structures.flat.trees import FlatTrees
 from kelpy.structures.tree import Tree
@@ -88,6 +94,25 @@ class SubSetTreeKernel(TreeKernel[SubsetCodebook]):
     def _by_fragments(self, first: Tree, second: Tree, exponent: int) -> Callable[[], Explanation]:
         return functools.partial(_shared_fragments, first, second, self.lam, self.include_leaves, exponent)
 
+    def _explain_score(self, x: object, score: Score) -> Explanation:
+        columns = score.columns
+        row = self._encode([x], columns.codebook)
+        subtrees = Subtrees(columns.forest, self.lam, self.include_leaves).numbers
+        nodes = Productions(columns.keys, columns.trees.arities, subtrees)
+        class_scores = dual_class_scores(score, subtrees)
+        return by_fragments(self._tree(x), row, nodes, class_scores, walked_node_scores(row, score))
+
+    def _explain_linear(self, x: object, score: LinearScore) -> Explanation:
+        if not score.has_own_features:
+            return super()._explain_linear(x, score)
+        columns = score.columns
+        tree = self._tree(x)
+        space = columns.fragment_space()
+        nodes = Productions(columns.keys, columns.trees.arities, space.subtrees.numbers)
+        class_scores = functools.partial(space.class_scores, score.weights)
+        node_scores = linear_node_scores(self, tree, self.representation, score)
+        return by_fragments(tree, self._encode([x], columns.codebook), nodes, class_scores, node_scores)
+
 
 def _shared_fragments(
     first: Tree, second: Tree, lam: float, include_leaves: bool, exponent: int
@@ -95,10 +120,8 @@ def _shared_fragments(
     both = SubsetTrees(FlatTrees.read([first, second], None, None), Interner(), lam, include_leaves)
     with job(None):
         features = FeatureSpace(both).training
-    ours, theirs = features.matrix[0], features.matrix[1]
-    ours.data = Wide(ours.data, exponent // 2).floats()
-    theirs.data = Wide(theirs.data, exponent - exponent // 2).floats()
-    return by_shared_features(ours, theirs, features.name)
+    shared, values = weighted_products(features.matrix[0], features.matrix[1], Wide([1], exponent))
+    return by_features(shared, values, features.name)
 
 
 class SubsetTrees(TreeEncoding[SubsetCodebook]):
@@ -112,6 +135,7 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
         keys = _simd.subset_tree.productions(by_label, productions)
         forest = Forest(trees.starts, trees.arities, keys, twin=by_label)
         super().__init__(trees, forest, SubsetCodebook(trees.vocabulary, productions))
+        self.keys = keys
         self.lam = lam
         self.include_leaves = include_leaves
         self.feature_cost = FEATURE_COST + NODE_COST * len(keys)
@@ -159,6 +183,12 @@ class SubsetTrees(TreeEncoding[SubsetCodebook]):
             return training.of_queries(self, subtrees, self.trees.starts, steps, name)
         except OverBudget:
             return None
+
+    def fragment_space(self) -> FragmentSpace:
+        """Of an encoding that has given its features."""
+        training = self._features.within(math.inf, self._training_features)
+        assert training is not None
+        return training.space
 
     def _training_features(self, budget: float) -> FragmentFeatures | None:
         try:

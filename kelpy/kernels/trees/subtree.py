@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from kelpy._core.matrix.sparse import SparseRows
 from kelpy._core.support.interner import Interner
@@ -15,6 +19,8 @@ from kelpy._types import Numbers, Samples, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import span
 from kelpy.engine.threads import Once
+from kelpy.kernels.explaining.features import weighted_products
+from kelpy.kernels.explaining.scores import Score
 from kelpy.kernels.features import SharedRows, SparseEncoding, WholeRows, counted, without_private
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.base import TreeKernel
@@ -128,3 +134,17 @@ class SubTreeKernel(TreeKernel[LazyCodebook]):
         ours, theirs = TreePair(forest, span(0, 1), forest, span(1, 2)).matches()
         weights = Wide(nodes.weights[ours])
         return NodeDeltas(ours, theirs - nodes.trees.starts[1], (weights * weights).floats(-exponent))
+
+    def _node_scores(self, x: object, score: Score) -> Vector:
+        """A subtree's part of the score is shared out among its occurrences."""
+        columns = score.columns
+        ours = self._encode([x], columns.codebook).features(columns, math.inf)
+        assert ours is not None
+        theirs = columns.features(columns, math.inf)
+        features, values = weighted_products(ours.matrix, theirs.matrix, score.weights)
+        of_subtrees = dict(zip(features.tolist(), values.tolist(), strict=True))
+        known = columns.codebook()
+        tree = FlatTrees.read([x], self.representation, known.labels)
+        subtrees = self._nodes(tree, known).subtrees.tolist()
+        n_occurrences = Counter(subtrees)
+        return np.array([of_subtrees.get(own, 0.0) / n_occurrences[own] for own in subtrees])

@@ -160,7 +160,7 @@ def test_an_explanation_is_scaled(name, rng):
     case = CASES[name]
     x = case.sample(rng)
     kernel = case.kernel._checked()
-    whole, scaled = kernel._explain(x, x), kernel._explain_scaled(x, x, -7)
+    whole, scaled = kernel._explain_scaled(x, x, 0), kernel._explain_scaled(x, x, -7)
     assert [part._replace(value=part.value * 2**7) for part in scaled] == list(whole)
     assert scaled.value == pytest.approx(case.definition(x, x) / 2**7)
     if name == "subset":

@@ -102,6 +102,16 @@ class FragmentSpace:
             return TreeRows(matrix, _no_losses(matrix))
         return TreeRows(matrix, self._query_losses(found, queries, starts, budget))
 
+    def class_scores(self, coefficients: Vector, members: Lists, weights: Vector) -> Vector:
+        """What some fragments add to a linear model's score, from their training subtrees and weights."""
+        classes = Interner(self._numbered_classes()).add_all(*members)
+        kept = np.flatnonzero(classes < len(self._columns))  # the others were given up
+        scores = np.zeros(len(weights))
+        scores[kept] = (
+            weights[kept] * self._scales[classes[kept]] * coefficients[self._columns[classes[kept]]]
+        )
+        return scores
+
     def _query_losses(self, found: Classes, queries: Subtrees, starts: Indices, budget: Budget) -> Any:
         """A query's child may be a training subtree, in a context that it was not in before."""
         from scipy import sparse
