@@ -1,5 +1,7 @@
 """A classifier that keeps only its support vectors."""
 
+import reprlib
+from collections.abc import Hashable
 from typing import Any, Self
 
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +13,7 @@ from kelpy._errors import InvalidValueError
 from kelpy._types import Matrix, SampleCollection, Vector
 from kelpy.engine.threads import job
 from kelpy.kernels.base import Kernel
+from kelpy.kernels.explanation import Explanation
 from kelpy.sklearn.fitting import stored_part
 from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.ranking import dual_merits, linear_merits
@@ -202,6 +205,40 @@ class KernelClassifier(ClassifierMixin, Machine):
                 return linear_merits(self.mapper_, self._fitted_samples(), weights, candidates)
             weights = self.dual_coef_[1] - self.dual_coef_[0]
             return dual_merits(self.kernel_, self.support_vectors_, weights, candidates)
+
+    def explain(self, x: object, label: object = None) -> Explanation:
+        """Split one class's score, less its intercept, among the parts of one sample.
+
+        The parts are its fragments, subsequences, neighbourhoods or features, and each is merged over all the
+        support vectors. With two classes, `decision_function` is the second's score less the first's.
+
+        Parameters
+        ----------
+        x : sample
+            One sample.
+        label : optional
+            One of `classes_`. By default, it is the one with the highest score.
+
+        Returns
+        -------
+        Explanation
+            A positive contribution speaks for the class, and a negative one against it.
+
+        Examples
+        --------
+        >>> import kelpy.sklearn
+        >>> model = kelpy.sklearn.KernelClassifier(kelpy.LinearKernel())
+        >>> model.fit([{"purr": 1}, {"bark": 1}], ["cat", "dog"]).explain({"purr": 3, "bark": 1})
+        score of cat = 2: +2 from 2 contributions, +0 from the intercept
+                +3  purr
+                -1  bark
+        """
+        [scores] = self._scores([x])
+        labels = self.classes_.tolist()
+        if label is not None and not (isinstance(label, Hashable) and label in labels):
+            raise InvalidValueError(f"label must be one of the classes {reprlib.repr(labels)}, not {label!r}")
+        place = int(scores.argmax()) if label is None else labels.index(label)
+        return self._explanation(x, place, labels[place])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

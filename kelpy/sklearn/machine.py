@@ -12,7 +12,9 @@ from kelpy._memory import require_memory
 from kelpy._types import Matrix, SampleCollection, Samples
 from kelpy.engine.index import Index
 from kelpy.engine.threads import job
+from kelpy.kernels.explanation import Explanation, of_model
 from kelpy.kernels.explicit.mapper import FeatureMapper
+from kelpy.sklearn.explaining import of_features, of_support_vectors
 from kelpy.sklearn.fitting import Estimator, fitted_copy, kernel_of, stored_part
 from kelpy.sklearn.solvers import Solution
 from kelpy.sklearn.targets import Lesson
@@ -80,6 +82,15 @@ class Machine(Estimator):
             if self._is_linear():
                 return self.mapper_.transform(X) @ self.coef_.T + self.intercept_
             return self.index_.dot(X, self.dual_coef_.T) + self.intercept_
+
+    def _explanation(self, x: object, score: int, label: object = None) -> Explanation:
+        """Split one of the scores, for a sample that `_scores` has taken."""
+        with job(self.n_jobs):
+            if self._is_linear():
+                parts = of_features(x, self.mapper_._prepared(), self.coef_[score])
+            else:
+                parts = of_support_vectors(x, self.index_._prepared(), self.dual_coef_[score])
+        return of_model(parts, float(self.intercept_[score]), label)
 
     @property
     def support_vectors_(self) -> SampleCollection:

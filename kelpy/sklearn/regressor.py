@@ -8,6 +8,7 @@ from sklearn.base import RegressorMixin
 from kelpy import _checks
 from kelpy._types import SampleCollection, Vector
 from kelpy.kernels.base import Kernel
+from kelpy.kernels.explanation import Explanation
 from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.solvers import PrecomputedSVR, regress_features, regress_gram
 from kelpy.sklearn.targets import Lesson, checked_targets
@@ -130,6 +131,33 @@ class KernelRegressor(RegressorMixin, Machine):
         array([5.])
         """
         return self._scores(X)[:, 0]
+
+    def explain(self, x: object) -> Explanation:
+        """Split one sample's prediction, less the intercept, among the parts of that sample.
+
+        The parts are its fragments, subsequences, neighbourhoods or features, and each is merged over all the
+        support vectors.
+
+        Parameters
+        ----------
+        x : sample
+            One sample.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> import kelpy.sklearn
+        >>> model = kelpy.sklearn.KernelRegressor(kelpy.LinearKernel(), epsilon=0)
+        >>> model.fit([{"good": 1}, {"bad": 1}], [4, 2]).explain({"good": 2, "bad": 1})
+        prediction = 4: +1 from 2 contributions, +3 from the intercept
+                +2  good
+                -1  bad
+        """
+        self._scores([x])  # refuses a bad sample, and an overflow
+        return self._explanation(x, 0)
 
     def _solver(self) -> PrecomputedSVR | None:
         """An unfitted estimator with the same results from Gram matrices; None for the linear solver."""

@@ -16,6 +16,7 @@ from matplotlib import pyplot
 import kelpy
 from kelpy import plot
 from kelpy.kernels.explaining import subsequence_search
+from kelpy.sklearn import KernelRegressor
 
 
 @pytest.fixture(autouse=True)
@@ -181,6 +182,8 @@ LINEAR = kelpy.LinearKernel()
 )
 def test_values_and_scores_are_explained_from_beyond_float64(kernel, x, y, expected):
     assert_close(kernel.normalized().explain(x, y).value, expected)
+    model = KernelRegressor(kernel.normalized(), C=0.7, epsilon=0).fit([x, y], [0, 100])
+    assert_close(model.explain(x).value, 0.7 * (expected - 1))
 
 
 def test_the_matrix_is_sorted_by_class():
