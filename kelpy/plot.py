@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from kelpy._errors import InvalidTypeError, InvalidValueError, import_extra
 from kelpy._types import Indices, Matrix, Vector
-from kelpy.kernels.explanation import Explanation
+from kelpy.kernels.explanation import Explanation, heading
 from kelpy.kernels.latent.eigenpairs import leading_eigenpairs
 from kelpy.structures.tree import flat_form
 from kelpy.structures.tree_drawing import MOST_NODES_DRAWN, NO_PARENT, Layout, lay_out, printable
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 __all__ = ["embedding", "explanation", "gram"]
 
 _pyplot = import_extra("matplotlib.pyplot", "plot")
+_colors = import_extra("matplotlib.colors", "plot")
 
-_PLAIN = {"parse_math": False, "usetex": False}  # labels are users' text, and may hold $ or \
+_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # labels are users' text, and may hold $ or \
 _LONGEST_CLASS_NAME = 30  # characters
 
 GRAM_SIZE = (6.4, 5.4)  # inches
@@ -43,14 +44,22 @@ _LEVEL_HEIGHT = 0.42
 _COLOUR_BAR_WIDTH = 1.4
 _TITLE_HEIGHT = 0.7
 _NARROWEST = 4.5
+_LOWEST = 2.6  # with room for the colour bar's label
 _LONGEST_SIDE = 200
 _BRANCH_GAP = 0.2  # of a level, between a branch and its nodes
 _DARK_SHADE = 0.6  # of the colour scale; beyond it a label is white
+_AGAINST_TO_FOR = ["#08306b", "#6baed6", "#f5f5f5", "#fd8d3c", "#7f2704"]  # distinct for the colour-blind too
 
 
 class _Classes(NamedTuple):
     names: list[str]
     codes: Indices  # each sample's place among the names
+
+
+class _Shading(NamedTuple):
+    shares: Sequence[Vector]  # each node's number, for each tree
+    scale: ScalarMappable
+    meaning: str
 
 
 def gram(K: ArrayLike, labels: ArrayLike | None = None, *, ax: Axes | None = None) -> Figure:
@@ -182,14 +191,17 @@ def _add_legend(ax: Axes, names: list[str], palette: Any) -> None:
 
 
 def explanation(parts: Explanation, *, axes: Sequence[Axes] | None = None) -> Figure:
-    """Draw the two trees of an explanation, each node shaded by its share of the value.
+    """Draw the trees of an explanation, each node shaded by what the fragments that start at it add.
+
+    A value has two trees. A model's score has one, which is orange where it speaks for the class, or raises
+    the prediction, and blue where it does the opposite.
 
     Parameters
     ----------
     parts : Explanation
-        What ``kernel.explain(x, y)`` returns, for tree kernels on one representation. Each tree may have
-        up to 400 nodes.
-    axes : two matplotlib.axes.Axes, optional
+        What ``kernel.explain(x, y)`` or ``model.explain(x)`` returns, where the tree kernels all read one
+        representation. Each tree may have up to 400 nodes.
+    axes : sequence of matplotlib.axes.Axes, optional
         Where to draw each tree. By default, one above the other on a new figure.
 
     Returns
@@ -205,8 +217,10 @@ def explanation(parts: Explanation, *, axes: Sequence[Axes] | None = None) -> Fi
     """
     if not isinstance(parts, Explanation) or parts.trees is None or parts.node_weights is None:
         raise InvalidTypeError(
-            "this draws what explain(x, y) returns for tree kernels on one representation: print any other"
+            "this draws what explain returns for tree kernels on one representation: print any other"
         )
+    if axes is not None and len(axes) != len(parts.trees):
+        raise InvalidValueError(f"axes must have one item for each tree, so {len(parts.trees)}")
     largest = max(tree.n_nodes for tree in parts.trees)
     if largest > MOST_NODES_DRAWN:
         cause = f"a tree of {largest:,} nodes is too large to draw"
@@ -216,29 +230,49 @@ def explanation(parts: Explanation, *, axes: Sequence[Axes] | None = None) -> Fi
     flat_trees = [flat_form(tree) for tree in parts.trees]
     layouts = [lay_out(labels, arities) for labels, arities in flat_trees]
     widest = max(layout.width for layout in layouts)
-    percentages = [100 * weights / (parts.value or 1) for weights in parts.node_weights]
-    highest = max(own.max() for own in percentages)
-    scale = _pyplot.cm.ScalarMappable(_pyplot.Normalize(0, highest or 1), "Oranges")
+    shading = _shading(parts, parts.node_weights)
 
     if axes is None:
         axes = _new_tree_axes(layouts, widest)
-    for ax, (labels, _), layout, own in zip(axes, flat_trees, layouts, percentages, strict=True):
-        _draw_tree(ax, labels, layout, own, scale)
+    for ax, (labels, _), layout, own in zip(axes, flat_trees, layouts, shading.shares, strict=True):
+        _draw_tree(ax, labels, layout, own, shading.scale)
         margin = (widest - layout.width) / 2  # so that both trees are drawn to one scale
         ax.set_xlim(-margin, layout.width + margin)
     top = axes[0]
-    top.set_title(f"K = {parts.value:.4g}", fontsize=11)
-    top.figure.colorbar(scale, ax=list(axes), label="% of K", shrink=0.7, aspect=30, pad=0.01)
+    top.set_title(_title(parts, parts.node_weights[0].sum()), fontsize=11, **_PLAIN)
+    top.figure.colorbar(shading.scale, ax=list(axes), label=shading.meaning, shrink=0.7, aspect=30, pad=0.01)
     return _figure_of(top)
+
+
+def _shading(parts: Explanation, node_weights: Sequence[Vector]) -> _Shading:
+    if parts.intercept is None:
+        percentages = [100 * weights / (parts.value or 1) for weights in node_weights]
+        highest = max(own.max() for own in percentages)
+        scale = _pyplot.cm.ScalarMappable(_pyplot.Normalize(0, highest or 1), "Oranges")
+        return _Shading(percentages, scale, "% of K")
+    largest = abs(node_weights[0]).max() or 1
+    colours = _colors.LinearSegmentedColormap.from_list("against and for", _AGAINST_TO_FOR)
+    scale = _pyplot.cm.ScalarMappable(_pyplot.Normalize(-largest, largest), colours)
+    return _Shading(node_weights, scale, "lowers ← → raises" if parts.label is None else "against ← → for")
+
+
+def _title(parts: Explanation, of_nodes: float) -> str:
+    """It says so, where the nodes are not the whole of it."""
+    title = printable(heading(parts))
+    if parts.intercept is not None:
+        return f"{title}\n{of_nodes:+.4g} from this tree"
+    if np.isclose(of_nodes, parts.value, atol=0):
+        return title
+    return f"{title}, with {of_nodes:.4g} from these trees"
 
 
 def _new_tree_axes(layouts: list[Layout], widest: float) -> Sequence[Axes]:
     levels = [max(layout.depths) + 1 for layout in layouts]
     width = max(_NARROWEST, widest * _CHARACTER_WIDTH + _COLOUR_BAR_WIDTH)
-    height = sum(levels) * _LEVEL_HEIGHT + _TITLE_HEIGHT
+    height = max(_LOWEST, sum(levels) * _LEVEL_HEIGHT + _TITLE_HEIGHT)
     size = min(width, _LONGEST_SIDE), min(height, _LONGEST_SIDE)
     _, axes = _pyplot.subplots(len(layouts), figsize=size, height_ratios=levels, layout="constrained")
-    return axes
+    return np.ravel(axes).tolist()
 
 
 def _draw_tree(
@@ -263,7 +297,7 @@ def _node_colours(share: float, scale: Any) -> tuple[str, object]:
     """The colours of a node's label and of its box."""
     if share == 0:
         return "0.45", "white"
-    ink = "white" if scale.norm(share) > _DARK_SHADE else "black"
+    ink = "white" if abs(share) > _DARK_SHADE * scale.norm.vmax else "black"
     return ink, scale.to_rgba(share)
 
 

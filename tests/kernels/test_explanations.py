@@ -211,6 +211,24 @@ def test_only_contributing_nodes_are_shaded():
     assert shaded == ["cat", "N"]
 
 
+def test_a_predictions_tree_shows_for_and_against():
+    kernel = kelpy.SubTreeKernel("tree", lam=1) + kelpy.LinearKernel("bow")
+    X = [{"tree": f"(S {word})", "bow": {word: 1}} for word in ("good", "bad")]
+    model = KernelRegressor(kernel, epsilon=0).fit(X, [1, -1])
+    [axes, _] = plot.explanation(model.explain({"tree": "(S good good bad)", "bow": {"good": 2}})).axes
+    warmth = {text.get_text(): np.subtract(*text.get_bbox_patch().get_fc()[:3:2]) for text in axes.texts}
+    assert warmth["bad"] < warmth["S"] == 0 < warmth["good"]
+    assert axes.get_title() == "prediction = 1\n+0.3333 from this tree"
+
+
+def test_two_different_trees_of_one_sample_are_not_drawn():
+    x = {"a": "(S x)", "b": "(S y)"}
+    with pytest.raises(TypeError, match="one representation"):
+        plot.explanation((kelpy.SubTreeKernel("a") + kelpy.SubTreeKernel("b")).explain(x, x))
+    with pytest.raises(ValueError, match="one item for each tree"):
+        plot.explanation(kelpy.SubTreeKernel("a").explain(x, x), axes=[pyplot.gca()])
+
+
 def test_labels_are_not_read_as_tex():
     bad = r"$\nosuch{$"
     tree = kelpy.Tree(bad, ["_hidden"])
