@@ -157,6 +157,15 @@ def test_a_graphs_nodes_have_weights():
     assert [own.tolist() for own in paths.node_weights] == [[4, 2, 2], [2, 2, 2, 2]]
 
 
+@pytest.mark.parametrize("name", ["wl", "wl-edges", "path", "path-product"])
+def test_every_feature_of_a_graph_is_found_at_some_nodes(name, rng):
+    case = CASES[name]
+    for graph in samples.many(case.sample, rng, 20):
+        parts = case.kernel.explain(graph, graph)
+        assert all(part.nodes[0] for part in parts)
+        assert_close(parts.node_weights[0].sum(), case.definition(graph, graph))
+
+
 WIDE = "(S " + " ".join(f"(A{k} w)" for k in range(1100)) + " (B {}))"
 SUBSET = kelpy.SubSetTreeKernel(lam=1)
 HUGE, OTHER = {"a": 3e300, "b": 4e300}, {"a": 1e200}
