@@ -1,5 +1,7 @@
 """A model's `explain`."""
 
+import re
+
 import numpy as np
 import plain_parts
 import pytest
@@ -16,6 +18,7 @@ from kelpy.kernels.trees.walk import TreeEncoding
 from kelpy.sklearn import KernelClassifier, KernelRegressor
 
 NOTHING = 1e-10  # a sum of weights that cancel
+REMAINDER = re.compile("other (fragments|subsequences)")  # it would make any list add up
 
 
 def regressor(kernel, X, rng, **options):
@@ -47,7 +50,7 @@ def check_parts(parts, expected, x):
     values = [part.value for part in parts]
     assert sum(values) == pytest.approx(expected, rel=1e-9, abs=NOTHING)
     assert values == sorted(values, key=abs, reverse=True)
-    assert not [name for name in (part.description for part in parts) if not name or "other " in name]
+    assert all(part.description and not REMAINDER.search(part.description) for part in parts)
     if parts.node_weights and not isinstance(x, dict):
         assert parts.node_weights[0].sum() == pytest.approx(expected, rel=1e-9, abs=NOTHING)
 

@@ -35,7 +35,7 @@ def test_the_contributions_add_up_to_the_value(name, rng):
         assert_close([sum(values), parts.value], [case.definition(x, y)] * 2)
         assert values == sorted(values, key=abs, reverse=True)
         assert all(part.description for part in parts)
-        assert not [part for part in parts if part.description.endswith("other subsequences")]
+        assert not [part for part in parts if "other subsequences" in part.description]
         if parts.node_weights and not isinstance(x, dict):
             assert_close([weights.sum() for weights in parts.node_weights], [parts.value] * 2)
 
