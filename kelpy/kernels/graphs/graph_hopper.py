@@ -58,9 +58,6 @@ class GraphHopperKernel(Kernel[int | None]):
         hops = Hops(samples, self.representation, codebook)
         return LinearHops.of_hops(hops) if self.gamma is None else GaussianHops(hops, self.gamma)
 
-    def _explain(self, x: object, y: object) -> Explanation:
-        return self._explain_scaled(x, y, 0)
-
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
         both = self._encode([x, y], None)
         terms = both.own_terms(0, 1).floats(-exponent)
