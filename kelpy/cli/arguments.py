@@ -127,6 +127,12 @@ def _add_predict(commands: _Commands) -> None:
     command.add_argument("-o", "--output", metavar="OUT.csv", help="without it, the CSV is printed")
     command.add_argument("--scores", action="store_true", help="add each class's score")
     command.add_argument(
+        "--explain",
+        action="store_true",
+        help="add the parts that weigh most in each prediction",
+    )
+    command.add_argument("--reasons", type=int, default=3, metavar="N", help="how many (default: 3)")
+    command.add_argument(
         "--representation", metavar="R", help="the part or column to use (default: the one used in training)"
     )
     command.add_argument("--jobs", type=int, metavar="N", help="threads (default: every core)")

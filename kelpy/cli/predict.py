@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import collections
+import itertools
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from kelpy import _checks
 from kelpy._errors import InputError, InvalidValueError
 from kelpy.cli.files import naming_rows, output_suffix, read_samples, replacing_text
 from kelpy.io import writing
@@ -30,6 +33,7 @@ def predict(options: Namespace) -> None:
     model = _load_model(options.model).set_params(n_jobs=options.jobs)
     if options.scores and not is_classifier(model):
         raise InvalidValueError("--scores is for a classifier: a regressor's prediction is its score")
+    n_reasons = _checks.whole("--reasons", options.reasons, 1)
     data = _read_as_in_training(options, getattr(model, "read_options_", None))
     with naming_rows([], {options.data: data}):
         samples = _named_for(model.kernel_, data, options.representation)
@@ -38,6 +42,8 @@ def predict(options: Namespace) -> None:
             columns |= _classes(model, samples, options.scores)
         else:
             columns["prediction"] = model.predict(samples).tolist()
+    if options.explain:
+        columns |= _reasons(model, samples, n_reasons)
 
     rows = zip(*columns.values(), strict=True)
     if options.output is None:
@@ -101,4 +107,19 @@ def _classes(model: KernelClassifier, samples: list[Any], with_scores: bool) -> 
         scored = model.classes_[1:] if decisions.ndim == 1 else model.classes_
         for name, scores in zip(scored.tolist(), decisions.reshape(len(samples), -1).T, strict=True):
             columns[f"score_{name}"] = scores.tolist()
+    return columns
+
+
+def _reasons(model: KernelClassifier | KernelRegressor, samples: list[Any], n_reasons: int) -> Columns:
+    """Each sample's weightiest parts. With the rest and the intercept, their shares add up to the score."""
+    columns: Columns = collections.defaultdict(list)
+    for sample in samples:
+        explanation = model.explain(sample)
+        shown = explanation[:n_reasons]
+        for rank, part in itertools.zip_longest(range(1, n_reasons + 1), shown):
+            columns[f"reason_{rank}"].append("" if part is None else part.description)
+            columns[f"share_{rank}"].append("" if part is None else part.value)
+        is_whole = len(shown) == len(explanation)
+        columns["rest"].append(0.0 if is_whole else explanation.value - sum(part.value for part in shown))
+        columns["intercept"].append(explanation.intercept)
     return columns

@@ -143,6 +143,24 @@ def test_a_model_reads_molecules_as_it_did_in_training(run, write):
     assert "--atom-label full" in run("predict model new.smi --atom-label element", status=2)
 
 
+def test_the_reasons_name_the_deciding_part_and_add_up_to_the_score(run):
+    run("train trees.txt --kernel sstk --normalize -o model")
+    found = columns(run("predict model trees.txt --scores --explain --reasons 2"))
+    for row, label in enumerate(found["prediction"]):
+        assert f"({label} a b)" in found["reason_1"][row]
+        total = sum(float(found[name][row]) for name in ("share_1", "share_2", "rest", "intercept"))
+        assert total == pytest.approx(float(found[f"score_{label}"][row]))
+
+
+def test_a_regressors_reasons_may_be_fewer_than_were_asked_for(run):
+    run("train targets.csv --label y --kernel linear --regression -o model")
+    found = columns(run("predict model targets.csv --explain --reasons 4"))
+    assert {found[f"reason_{rank}"][0] for rank in (1, 2, 3)} == set("abc")
+    assert set(found["reason_4"]) == set(found["share_4"]) == {""}
+    parts = np.array([found[name] for name in ("share_1", "share_2", "share_3", "rest", "intercept")], float)
+    assert parts.sum(axis=0) == pytest.approx(np.array(found["prediction"], float))
+
+
 def test_a_model_from_python_predicts(run):
     trees = kelpy.read("trees.txt")
     model = KernelClassifier(kelpy.SubSetTreeKernel())
