@@ -132,7 +132,7 @@ def work_beyond_memory_is_refused():
     for call in (
         lambda: kelpy.LinearKernel().gram(np.ones((100_000, 1))),
         lambda: kelpy.WeisfeilerLehmanKernel(n_iter=10**9).gram([Graph([(0, 1)])]),
-        lambda: kelpy.SequenceKernel(max_length=10**9).gram(["ab" * 50_000]),
+        lambda: kelpy.SequenceKernel(max_length=50_000).gram(["ab" * 50_000]),
         lambda: kelpy.PartialTreeKernel().explain(*[Tree("S", ["w"] * 20_000)] * 2),
         lambda: kelpy.LatentSemanticKernel(kelpy.SequenceKernel() ** 2, method="exact").fit(["a"] * 100_000),
         lambda: Graph([(0, 10**9)]),
