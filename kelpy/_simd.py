@@ -14,11 +14,13 @@ from kelpy._core.support.cpu import has_avx2
 MODULES = {
     "gaussian_sums": "graphs",
     "partial_tree": "trees",
+    "projections": "kmers",
     "sequence_features": "sequences",
     "sequence_lanes": "sequences",
     "sequence_matches": "sequences",
     "sparse_product": "matrix",
     "subset_tree": "trees",
+    "window_pairs": "kmers",
 }
 SUFFIX = "_avx2" if has_avx2() and os.environ.get("KELPY_AVX2") != "0" else ""
 
@@ -29,6 +31,8 @@ def load(name: str, suffix: str) -> ModuleType:
 
 if TYPE_CHECKING:
     from kelpy._core.graphs import gaussian_sums as gaussian_sums
+    from kelpy._core.kmers import projections as projections
+    from kelpy._core.kmers import window_pairs as window_pairs
     from kelpy._core.matrix import sparse_product as sparse_product
     from kelpy._core.sequences import sequence_features as sequence_features
     from kelpy._core.sequences import sequence_lanes as sequence_lanes
