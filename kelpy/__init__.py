@@ -24,6 +24,8 @@ from kelpy.kernels.graphs.mapper import WLSubtreeMapper
 from kelpy.kernels.graphs.neighborhood_pairs import NeighborhoodPairsKernel
 from kelpy.kernels.graphs.shortest_path import ShortestPathKernel
 from kelpy.kernels.graphs.weisfeiler_lehman import WeisfeilerLehmanKernel
+from kelpy.kernels.kmers.gapped import GappedKmerKernel
+from kelpy.kernels.kmers.mismatch import MismatchKernel
 from kelpy.kernels.latent.kernel import LatentSemanticKernel
 from kelpy.kernels.pairs.alignment import BestPairwiseAlignmentKernel
 from kelpy.kernels.pairs.marks import relate
@@ -71,6 +73,7 @@ __all__ = [
     "FeatureKernel",
     "FeatureMapper",
     "FormatError",
+    "GappedKmerKernel",
     "Graph",
     "GraphHopperKernel",
     "Index",
@@ -81,6 +84,7 @@ __all__ = [
     "LexicalSimilarity",
     "LinearKernel",
     "LinearKernelCombination",
+    "MismatchKernel",
     "NeighborhoodPairsKernel",
     "NormalizationKernel",
     "Pair",

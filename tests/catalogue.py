@@ -10,6 +10,7 @@ import numpy as np
 import plain
 import plain_contextual
 import plain_graphs
+import plain_kmers
 import samples
 from samples import VECTORS
 from scipy import sparse
@@ -157,6 +158,22 @@ CASES = {
         kelpy.SequenceKernel, plain.sequence, samples.text, lam=0.45, min_length=2, max_length=5
     ),
     "tagged": direct(kelpy.SequenceKernel, plain.sequence, samples.tagged_sequence, lam=0.8),
+    "gapped": direct(kelpy.GappedKmerKernel, plain_kmers.gapped, samples.bases, length=5, n_informative=3),
+    "gapped-strands": direct(
+        kelpy.GappedKmerKernel,
+        plain_kmers.gapped,
+        samples.bases,
+        length=4,
+        n_informative=2,
+        reverse_complement=True,
+    ),
+    "gapped-tokens": direct(
+        kelpy.GappedKmerKernel, plain_kmers.gapped, samples.sequence, length=3, n_informative=2
+    ),
+    "mismatch-dna": direct(
+        kelpy.MismatchKernel, plain_kmers.mismatch, samples.bases, length=5, n_mismatches=2, alphabet="dna"
+    ),
+    "mismatch-protein": direct(kelpy.MismatchKernel, plain_kmers.mismatch, samples.peptide, length=3),
     "relation": direct(kelpy.RelationKernel, plain.relation, samples.relation, lam=0.65),
     "relation-short": direct(
         kelpy.RelationKernel, plain.relation, samples.relation, lam=0.9, max_length=2, adjacent=False

@@ -46,6 +46,15 @@ def text(rng):
     return "".join(rng.choices("ACGTé", [5, 5, 5, 5, 1], k=rng.randint(0, 7)))
 
 
+def bases(rng):
+    """As files have them: with some in lower case, RNA's U, and N for one that is unknown."""
+    return "".join(rng.choices("ACGTatUN", [9, 6, 6, 9, 1, 1, 1, 1], k=rng.randint(0, 14)))
+
+
+def peptide(rng):
+    return "".join(rng.choices("ALWYlX", [9, 9, 3, 1, 1, 1], k=rng.randint(0, 9)))
+
+
 def tagged_sequence(rng, longest=6):
     def token():
         slots = label(rng), rng.choice(["a", "N", None]), rng.choice([1, "1", 1.0])
