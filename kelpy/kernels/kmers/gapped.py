@@ -17,6 +17,7 @@ from kelpy.kernels.kmers.encoding import KmerCodebook, KmerEncoding
 from kelpy.kernels.kmers.rule import GAP, Rule, WindowLength
 from kelpy.kernels.kmers.strands import DNA
 from kelpy.kernels.parameters import registered
+from kelpy.structures.flat.sequences import SEQUENCE
 
 
 @registered("GappedKmerKernel", spec="gkm")
@@ -56,6 +57,7 @@ class GappedKmerKernel(DotProductKernel[KmerCodebook]):
              1  50.0%  A.TA
     """
 
+    _structure = SEQUENCE
     _has_counts = True
 
     representation: str | None = parameter(NAME, default=None, kw_only=False)

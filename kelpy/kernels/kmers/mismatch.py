@@ -17,6 +17,7 @@ from kelpy.kernels.kmers.encoding import KmerCodebook, KmerEncoding
 from kelpy.kernels.kmers.rule import Rule, WindowLength
 from kelpy.kernels.kmers.strands import DNA, PROTEIN, Alphabet
 from kelpy.kernels.parameters import registered
+from kelpy.structures.flat.sequences import SEQUENCE
 
 # In any letter case, so that "DNA" and "RNA" are never taken for three letters.
 NAMED_ALPHABETS = {"protein": PROTEIN, "dna": DNA, "rna": DNA}
@@ -69,6 +70,7 @@ class MismatchKernel(DotProductKernel[KmerCodebook]):
              1  50.0%  ATG
     """
 
+    _structure = SEQUENCE
     _has_counts = True
 
     representation: str | None = parameter(NAME, default=None, kw_only=False)
