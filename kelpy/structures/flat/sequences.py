@@ -59,7 +59,7 @@ class FlatSequences(NamedTuple):
     @classmethod
     def read(cls, sequences: Sequence[Sequence[Any]], known: Vocabulary | None) -> FlatSequences:
         """`known` has the letters that are numbered already."""
-        distinct, places, starts = _distinct_tokens(sequences)
+        distinct, places, starts = distinct_tokens(sequences)
         vocabulary = Vocabulary(known)
         table = _letters_of(distinct, vocabulary)
         require_memory(2 * table[:1].nbytes * len(places), "these tokens", "give them fewer features")
@@ -90,7 +90,7 @@ def _letters_of(tokens: list[Any], vocabulary: Vocabulary) -> Numbers:
     return table
 
 
-def _distinct_tokens(sequences: Sequence[Any]) -> tuple[list[Any], Numbers, Indices]:
+def distinct_tokens(sequences: Sequence[Any]) -> tuple[list[Any], Numbers, Indices]:
     """The distinct tokens as text, each token's place among them, and where each sequence starts."""
     are_strings = all(isinstance(sequence, str) for sequence in sequences)
     if are_strings and (len(sequences) > MANY_STRINGS or sum(map(len, sequences)) > MANY_CHARACTERS):
