@@ -34,6 +34,7 @@ from kelpy.kernels.pairs.products import PairwiseProductKernel, UncrossedPairwis
 from kelpy.kernels.pairs.sets import SetKernel
 from kelpy.kernels.pairs.sums import PairwiseSumKernel, UncrossedPairwiseSumKernel
 from kelpy.kernels.sequences.relation import RelationKernel
+from kelpy.kernels.sequences.soft.substitution import substitution_similarity
 from kelpy.kernels.sequences.subsequence import SequenceKernel
 from kelpy.kernels.trees.partial_tree import PartialTreeKernel
 from kelpy.kernels.trees.smoothed.kernel import SmoothedPartialTreeKernel
@@ -117,6 +118,7 @@ __all__ = [
     "read",
     "relate",
     "save",
+    "substitution_similarity",
     "vector_proximity",
     "with_vectors",
     "wordnet_proximity",

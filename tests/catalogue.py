@@ -11,6 +11,7 @@ import plain
 import plain_contextual
 import plain_graphs
 import plain_kmers
+import plain_soft
 import samples
 from samples import VECTORS
 from scipy import sparse
@@ -66,6 +67,11 @@ def sets_of(case):
 
 def shared_letters(a, b, *are_words):
     return len(set(a) & set(b)) / len(set(a) | set(b))
+
+
+def soft(similarity, c, sample, has_spec=False, **parameters):
+    kernel = kelpy.SequenceKernel(similarity=similarity, **parameters)
+    return Case(kernel, partial(plain_soft.sequence, c=c, **parameters), sample, False, has_spec)
 
 
 BASE, base = kelpy.SubSetTreeKernel(lam=0.7), partial(plain.subset_tree, lam=0.7)
@@ -158,6 +164,19 @@ CASES = {
         kelpy.SequenceKernel, plain.sequence, samples.text, lam=0.45, min_length=2, max_length=5
     ),
     "tagged": direct(kelpy.SequenceKernel, plain.sequence, samples.tagged_sequence, lam=0.8),
+    "soft-function": soft(
+        plain_soft.by_slots, plain_soft.by_slots, samples.tagged_sequence, lam=0.8, max_length=3
+    ),
+    "soft-vectors": soft(VECTORS, plain_soft.cosine(VECTORS), samples.words, lam=0.6),
+    "soft-substitution": soft(
+        kelpy.substitution_similarity(plain_soft.SCORES, 3),
+        plain_soft.substitution(plain_soft.SCORES, 3),
+        samples.text,
+        True,
+        lam=0.45,
+        min_length=2,
+        max_length=3,
+    ),
     "gapped": direct(kelpy.GappedKmerKernel, plain_kmers.gapped, samples.bases, length=5, n_informative=3),
     "gapped-strands": direct(
         kelpy.GappedKmerKernel,

@@ -42,6 +42,10 @@ def sequence(rng, longest=7):
     return [label(rng) for _ in range(rng.randint(0, longest))]
 
 
+def words(rng):
+    return rng.choices([*LEMMAS, "cat::n", None], k=rng.randint(0, 6))
+
+
 def text(rng):
     return "".join(rng.choices("ACGTé", [5, 5, 5, 5, 1], k=rng.randint(0, 7)))
 

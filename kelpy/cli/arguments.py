@@ -184,7 +184,7 @@ def _add_kernel_arguments(command: argparse.ArgumentParser) -> None:
         help="a parameter, such as lam=0.5, mu=0.3, max_length=3 or n_iter=2; may be repeated",
     )
     kernel.add_argument(
-        "--vectors", metavar="FILE", help="word vectors, which give sptk a lexical similarity"
+        "--vectors", metavar="FILE", help="word vectors, which give sptk or seqk a similarity"
     )
     kernel.add_argument("--vectors-encoding", metavar="E", help="as --encoding, for --vectors")
     kernel.add_argument(

@@ -21,6 +21,7 @@ from kelpy.kernels.algebra.intersection import IntersectionKernel
 from kelpy.kernels.algebra.tanimoto import TanimotoKernel
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.pairs.members import MemberKernel
+from kelpy.kernels.trees.smoothed.kernel import SmoothedPartialTreeKernel
 from kelpy.kernels.trees.smoothed.similarity import LexicalSimilarity
 from kelpy.storage.registry import KERNEL_TYPE_KEY, Entry, entry_of, spec_entries
 from kelpy.storage.spec_reading import load_kernel
@@ -69,10 +70,10 @@ def _before_settings(options: Namespace) -> Kernel:
         _set_everywhere(kernel, "representation", options.representation)
     if options.vectors is not None:
         if not _paths(kernel, "similarity"):
-            raise InvalidValueError("--vectors is for the smoothed kernel, sptk")
+            raise InvalidValueError("--vectors is for the kernels that take a similarity: sptk and seqk")
         with naming_flags(encoding="--vectors-encoding"):
             vectors = WordVectors.read(options.vectors, encoding=options.vectors_encoding)
-        _set_everywhere(kernel, "similarity", LexicalSimilarity(vectors))
+        _set_vectors(kernel, vectors)
     return kernel
 
 
@@ -190,8 +191,18 @@ def _set_everywhere(kernel: Kernel, name: str, value: Any) -> None:
     kernel.set_params(**dict.fromkeys(paths, value))
 
 
+def _set_vectors(kernel: Kernel, vectors: WordVectors) -> None:
+    """Sequence kernels get them only where no tree kernel does, so that a sum of both keeps its values."""
+    parts = [kernel, *kernel.get_params().values()]
+    if smoothed := [part for part in parts if isinstance(part, SmoothedPartialTreeKernel)]:
+        for part in smoothed:
+            part.set_params(similarity=LexicalSimilarity(vectors))
+    else:
+        _set_everywhere(kernel, "similarity", vectors)
+
+
 def _value(text: str, name: str = "") -> Any:
-    if name.endswith("representation"):
+    if name.endswith(("representation", "alphabet")):
         return text
     for parse in int, float, lambda text: json.loads(text.lower().replace("none", "null")):
         try:

@@ -191,6 +191,8 @@ class _Builder:
                 return self.kernel(value, depth)
             case SpecForm.KERNELS if isinstance(value, list | tuple):
                 return [self.kernel(part, depth) for part in value]
+            case SpecForm.SIMILARITY if isinstance(value, Mapping) and "matrixPath" in value:
+                return self.word_space(value)
             case SpecForm.SIMILARITY if value is not None:
                 return self.build(value, SIMILARITY_TYPE_KEY, depth)
             case SpecForm.WORD_SPACE:

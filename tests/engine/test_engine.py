@@ -129,7 +129,7 @@ CTRL_C_PATIENCE = 10
 ENDLESS = {
     "tree": "kelpy.PartialTreeKernel(lam=0.01).value(*[kelpy.Tree('a', ['b'] * 900_000)] * 2)",
     "sequence": "kelpy.SequenceKernel().value('ab' * 500_000, 'ba' * 500_000)",
-    "windows": "kelpy.GappedKmerKernel(length=40, n_informative=30).value('AC' * 3_000_000, 'CA' * 3_000_000)",
+    "windows": "kelpy.GappedKmerKernel(length=40, n_informative=30).diag(['AC' * 3_000_000])",
     "patterns": "kelpy.GappedKmerKernel(length=20, n_informative=6).diag(['ACGT' * 2_000_000])",
     "threads": "kelpy.SequenceKernel().gram(['ab' * 500_000] * 2, ['ba' * 500_000] * 3, n_jobs=2)",
     "features": "kelpy.SubSetTreeKernel().features(['(a ' * 900_000 + 'b' + ')' * 900_000])",

@@ -22,7 +22,7 @@ from kelpy.kernels.trees.subset_tree import SubsetTrees
 WITHOUT_FEATURES = (
     *("smoothed", "lexical", "composed", "relation", "partial-leafy", "polynomial", "rbf", "mixed"),
     *("tanimoto", "minmax"),
-    *("contextual", "set-contextual"),
+    *("contextual", "set-contextual", "soft"),
     *("uncrossed-product", "pairwise-product", "alignment", "pairs-of-sets", "gaussian-hopper"),
 )
 WITH_FEATURES = [name for name in CASES if not name.startswith(WITHOUT_FEATURES) and name != "own"]

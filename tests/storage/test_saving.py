@@ -20,7 +20,12 @@ import kelpy
 from kelpy import Pair
 from kelpy.sklearn import GramTransformer, KernelClassifier, KernelRegressor
 
-OWN_CODE = {"own": "an Overlap", "own-features": "a Places", "smoothed-function": "function shared_letters"}
+OWN_CODE = {
+    "own": "an Overlap",
+    "own-features": "a Places",
+    "smoothed-function": "function shared_letters",
+    "soft-function": "function by_slots",
+}
 STORABLE = [name for name in CASES if name not in OWN_CODE]
 SECRET = "confidential"
 TREES = ["(S (N a) (V b))", "(S (N c) (V b))", "(Q (V d) (N a))", "(Q (V d) (N e))"]

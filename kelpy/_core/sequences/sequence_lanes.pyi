@@ -8,6 +8,7 @@ def fill(
     columns: Indices,
     out: Matrix,
     parameters: tuple[float, float, int, int],
+    similarities: Matrix | None = None,
 ) -> None: ...
 def paired(
     tokens: TokenRows,
@@ -15,4 +16,5 @@ def paired(
     other: TokenRows,
     columns: Indices,
     parameters: tuple[float, float, int, int],
+    similarities: Matrix | None = None,
 ) -> Vector: ...

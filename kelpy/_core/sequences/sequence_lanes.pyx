@@ -5,7 +5,7 @@
 
 Eₙ sums the common subsequences of length n that end at sᵢ and tⱼ. Only one row of each Aₙ is kept.
 Within a band of columns, E and A are scaled by λ^−j, so the running sums along a row need no multiplication,
-whose latency would set the pace.
+whose latency would set the pace. c counts the slots that agree, unless a table of similarities gives it.
 """
 
 # Built twice: see kelpy/_simd.py.
@@ -25,7 +25,15 @@ from kelpy._core.support.runtime cimport (
     reserve,
     spend,
 )
-from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, letters_of, make_rule
+from kelpy._core.sequences.token_rows cimport (
+    Rule,
+    Table,
+    TokenRows,
+    length_of,
+    letters_of,
+    make_rule,
+    make_table,
+)
 
 import numpy as np
 
@@ -69,10 +77,12 @@ cdef class Sweep:
     cdef double* counts  # c for one row token
     cdef double* lefts  # the running sums, beyond UNROLLED
     cdef double totals[LANES]
+    cdef Table table
 
-    def __cinit__(self, TokenRows rows, TokenRows columns, parameters):
+    def __cinit__(self, TokenRows rows, TokenRows columns, parameters, const double[:, ::1] similarities):
         self.arena = Arena()
         self.rule = make_rule(parameters)
+        self.table = make_table(similarities, rows, columns)
         self.n_slots = min(rows.n_slots, columns.n_slots)
         measure_band(&self.band, self.rule.lam, self.rule.lead)
 
@@ -117,7 +127,11 @@ cdef class Sweep:
             memset(line.sums, 0, LANES * m * (longest - 1) * sizeof(double))
             for i in range(n):
                 line.start = start
-                if self.n_slots == 1 and self.rule.min_length == 1 and self.rule.lead == 1:
+                if self.table.values != NULL:
+                    look_up(self.counts, row + LANES * i, column, m, self.table)
+                    line.column = self.counts
+                    advance_general(&line, longest)
+                elif self.n_slots == 1 and self.rule.min_length == 1 and self.rule.lead == 1:
                     line.column = column
                     line.token = load(row + LANES * i)
                     advance_plain(&line, longest)
@@ -155,6 +169,22 @@ cdef inline void count_matches(
             count = add(count, where_equal(load(token + LANES * slot), load(column + LANES * slot), one))
         store(counts + LANES * j, count)
         column += LANES * n_slots
+
+
+cdef void look_up(
+    double* counts, const double* token, const double* column, i64 m, Table table
+) noexcept nogil:
+    cdef const double* similarities
+    cdef i64 lane, j, letter
+    for lane in range(LANES):
+        if token[lane] == ROW_BLANK:
+            for j in range(m):
+                counts[LANES * j + lane] = 0
+            continue
+        similarities = table.values + <i64>token[lane] * table.width
+        for j in range(m):
+            letter = <i64>column[LANES * j + lane]
+            counts[LANES * j + lane] = similarities[letter] if letter >= 0 else 0
 
 
 # Passing constants to an inlined function gives each usual case a loop of its own.
@@ -227,22 +257,24 @@ cdef inline void advance(Line* line, i64 longest, bint plain) noexcept nogil:
 def fill(
     TokenRows tokens not None, const i64[::1] rows not None,
     TokenRows other not None, const i64[::1] columns not None, double[:, ::1] out not None, parameters,
+    const double[:, ::1] similarities=None,
 ):
     """Fill `out` with the rows against the columns of `other`."""
     check_indices(rows, tokens.n_sequences)
     check_indices(columns, other.n_sequences)
     check_tile(out, rows.shape[0], columns.shape[0])
     if rows.shape[0] > columns.shape[0]:  # the more sequences share out the lanes, the less is padding
-        fill_lanes(other, columns, tokens, rows, out.T, parameters)
+        turned = None if similarities is None else np.asarray(similarities).T.copy()
+        fill_lanes(other, columns, tokens, rows, out.T, parameters, turned)
     else:
-        fill_lanes(tokens, rows, other, columns, out, parameters)
+        fill_lanes(tokens, rows, other, columns, out, parameters, similarities)
 
 
 cdef int fill_lanes(
     TokenRows tokens, const i64[::1] rows, TokenRows other, const i64[::1] columns, double[:, :] out,
-    parameters,
+    parameters, const double[:, ::1] similarities,
 ) except -1:
-    cdef Sweep sweep = Sweep(tokens, other, parameters)
+    cdef Sweep sweep = Sweep(tokens, other, parameters, similarities)
     cdef const i64[::1] order = np.argsort(-lengths_of(other, columns), kind="stable").astype(np.int64)
     cdef bint symmetric = tokens is other and np.array_equal(rows, columns)
     cdef i64 group, first, k, row, lane, column, n, m, last = columns.shape[0] - 1
@@ -272,10 +304,11 @@ cdef int fill_lanes(
 def paired(
     TokenRows tokens not None, const i64[::1] rows not None,
     TokenRows other not None, const i64[::1] columns not None, parameters,
+    const double[:, ::1] similarities=None,
 ):
     """Return the value of each row with its column in `other`."""
     check_pairs(rows, tokens.n_sequences, columns, other.n_sequences)
-    cdef Sweep sweep = Sweep(tokens, other, parameters)
+    cdef Sweep sweep = Sweep(tokens, other, parameters, similarities)
     cdef const i64[::1] ours = lengths_of(tokens, rows), theirs = lengths_of(other, columns)
     cdef const i64[::1] order = np.lexsort((theirs, ours)).astype(np.int64)
     result = np.empty(rows.shape[0])

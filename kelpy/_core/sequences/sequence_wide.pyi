@@ -1,5 +1,5 @@
 from kelpy._core.sequences.token_rows import TokenRows
-from kelpy._types import Indices, Vector
+from kelpy._types import Indices, Matrix, Vector
 
 def paired(
     tokens: TokenRows,
@@ -7,4 +7,5 @@ def paired(
     other: TokenRows,
     columns: Indices,
     parameters: tuple[float, float, int, int],
+    similarities: Matrix | None = None,
 ) -> tuple[Vector, Indices]: ...

@@ -7,7 +7,15 @@ from libc.string cimport memset
 
 from kelpy._core.support.runtime cimport Arena, check_pairs, i32, i64, reserve, spend
 from kelpy._core.support.wide cimport Wide, wide_of, wide_product, wide_sum
-from kelpy._core.sequences.token_rows cimport Rule, TokenRows, length_of, letters_of, make_rule
+from kelpy._core.sequences.token_rows cimport (
+    Rule,
+    Table,
+    TokenRows,
+    length_of,
+    letters_of,
+    make_rule,
+    make_table,
+)
 
 import numpy as np
 
@@ -22,11 +30,13 @@ cdef struct Pair:
     i64 m
     i64 row_slots
     i64 column_slots
+    Table table
 
 
 def paired(
     TokenRows tokens not None, const i64[::1] rows not None,
     TokenRows other not None, const i64[::1] columns not None, parameters,
+    const double[:, ::1] similarities=None,
 ):
     """Return the fractions and the exponents of each row's value with its column in `other`."""
     check_pairs(rows, tokens.n_sequences, columns, other.n_sequences)
@@ -40,6 +50,7 @@ def paired(
     cdef Wide value
     cdef Pair pair
     cdef i64 k
+    pair.table = make_table(similarities, tokens, other)
     pair.row_slots = tokens.n_slots
     pair.column_slots = other.n_slots
     with nogil:
@@ -72,7 +83,7 @@ cdef int evaluate(const Pair* pair, const Rule* rule, Wide** room, Wide* value, 
         start = row_start
         for j in range(pair.m):
             sums = lefts + (j + 1) * n_levels
-            count = wide_of(count_matches(pair, i, j))
+            count = wide_of(agreement(pair, i, j))
             shorter = start
             for level in range(n_levels):
                 above = sums[level]
@@ -92,10 +103,12 @@ cdef int evaluate(const Pair* pair, const Rule* rule, Wide** room, Wide* value, 
     return 0
 
 
-cdef inline i64 count_matches(const Pair* pair, i64 i, i64 j) noexcept nogil:
+cdef inline double agreement(const Pair* pair, i64 i, i64 j) noexcept nogil:
     cdef const i32* ours = pair.row + i * pair.row_slots
     cdef const i32* theirs = pair.column + j * pair.column_slots
     cdef i64 slot, count = 0
+    if pair.table.values != NULL:
+        return pair.table.values[ours[0] * pair.table.width + theirs[0]]
     for slot in range(min(pair.row_slots, pair.column_slots)):
         if ours[slot] == theirs[slot] and ours[slot] >= 0:
             count += 1

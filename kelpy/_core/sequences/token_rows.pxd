@@ -25,7 +25,14 @@ cdef class TokenRows:
     cdef const i32* letters  # n_slots for each token; a letter is a (slot, value) pair, and -1 is none
 
 
+cdef struct Table:
+    # The similarity of two tokens' first letters, which stands in for their count of matches.
+    const double* values  # NULL where there is no such table
+    i64 width
+
+
 cdef Rule make_rule(parameters) except *
+cdef Table make_table(const double[:, ::1] values, TokenRows rows, TokenRows columns) except *
 
 
 cdef inline i64 length_of(TokenRows rows, i64 sequence) noexcept nogil:

@@ -55,13 +55,13 @@ class Profile:
         self.sequences = sequences
         self.rule = rule
         # Methods would tie a profile into a cycle, which is freed only late.
-        self.size = Once(functools.partial(_size_of, sequences))
+        self.size = Once(functools.partial(size_of, sequences))
         self.counts = counts = Once(functools.partial(_counts_of, sequences))
         self.alphabet = Once(functools.partial(_alphabet_of, sequences, rule, self.size, counts))
         self.dense_columns = Once(lambda: layout.dense_columns(sequences, counts()[:-1], rule))
 
 
-def _size_of(sequences: FlatSequences) -> Size:
+def size_of(sequences: FlatSequences) -> Size:
     lengths = sequences.lengths.astype(float)
     n_tokens = float(len(sequences.letters))
     usual = max(1.0, float(lengths @ lengths) / max(n_tokens, 1))

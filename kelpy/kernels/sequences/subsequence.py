@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Self
+from collections.abc import Callable
+from typing import Any, Self
 
 from kelpy import _checks
-from kelpy._parameters import DECAY, NAME, Whole, parameter
+from kelpy._parameters import DECAY, NAME, OrNone, Whole, parameter
 from kelpy._types import Samples
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
@@ -14,14 +15,17 @@ from kelpy.kernels.explaining.scores import LinearScore, Score
 from kelpy.kernels.explaining.subsequences import by_subsequences, linear_by_subsequences
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.parameters import registered
-from kelpy.kernels.sequences.encoding import SequenceCodebook, SequenceEncoding
+from kelpy.kernels.sequences.encoding import SequenceEncoding
 from kelpy.kernels.sequences.rule import TOO_LONG, Rule
+from kelpy.kernels.sequences.soft.encoding import SoftSequences
+from kelpy.kernels.sequences.soft.scores import TokenSimilarity, scores_of
 from kelpy.structures.examples import select
 from kelpy.structures.flat.sequences import SEQUENCE, FlatSequences
+from kelpy.structures.word_vectors import WordVectors
 
 
 @registered("SequenceKernel", spec="seqk")
-class SequenceKernel(Kernel[SequenceCodebook]):
+class SequenceKernel(Kernel[Any]):
     """Counts the subsequences that two sequences share, with less weight for those that have gaps.
 
     ``K(s, t) = Σ lam ** (span(I) + span(J)) ∏ c(s[Iₖ], t[Jₖ])``
@@ -41,6 +45,10 @@ class SequenceKernel(Kernel[SequenceCodebook]):
         The fewest tokens in a subsequence.
     max_length : int, default 4
         The most tokens in a subsequence.
+    similarity : callable or WordVectors, optional
+        It replaces c, so that similar tokens match in part. A function takes two tokens, as text or tuples
+        of text, and must be symmetric: see `substitution_similarity`. Word vectors give their cosine,
+        floored at 0, and 1 for equal tokens. The kernel then has no explicit features.
 
     References
     ----------
@@ -57,6 +65,9 @@ class SequenceKernel(Kernel[SequenceCodebook]):
     lam: float = parameter(DECAY, default=0.75, key="lambda")
     min_length: int = parameter(Whole(1), default=1, in_kelp=False)
     max_length: int = parameter(Whole(1), default=4, key="maxSubseqLeng")
+    similarity: Callable[[Any, Any], float] | WordVectors | None = parameter(
+        OrNone(TokenSimilarity()), default=None, in_kelp=False, added_later=True
+    )
 
     _structure = SEQUENCE
 
@@ -65,10 +76,13 @@ class SequenceKernel(Kernel[SequenceCodebook]):
         _checks.whole("max_length", twin.max_length, twin.min_length)
         return twin
 
-    def _encode(self, samples: Samples, codebook: SequenceCodebook | None) -> Encoding[SequenceCodebook]:
-        letters, columns = codebook or (None, None)
-        sequences = FlatSequences.read(select(samples, self.representation, SEQUENCE), letters)
+    def _encode(self, samples: Samples, codebook: Any) -> Encoding[Any]:
+        selected = select(samples, self.representation, SEQUENCE)
         rule = Rule(self.lam, 1, min(self.min_length, TOO_LONG), min(self.max_length, TOO_LONG))
+        if self.similarity is not None:
+            return SoftSequences(selected, rule, codebook or scores_of(self.similarity))
+        letters, columns = codebook or (None, None)
+        sequences = FlatSequences.read(selected, letters)
         return SequenceEncoding(sequences, rule, columns)
 
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:

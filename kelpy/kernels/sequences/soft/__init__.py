@@ -1,0 +1,1 @@
+"""The sequence kernel with a similarity, under which different tokens match in part."""
