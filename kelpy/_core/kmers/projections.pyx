@@ -41,7 +41,7 @@ def count(
     spelling.n_letters = patterns.shape[1]
     spelling.radix = radix
     spelling.n_words = 1
-    for k in range(spelling.n_letters):
+    for _ in range(spelling.n_letters):
         spelling.n_words *= radix
     check_tile(out, sequences.shape[0], patterns.shape[0] * spelling.n_words)
     for row in range(sequences.shape[0]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from kelpy import _checks
@@ -69,7 +69,9 @@ class SubstitutionSimilarity(Parameterized):
         return similarity
 
 
-def substitution_similarity(matrix: Any, scale: float = 4) -> Callable[[str, str], float]:
+def substitution_similarity(
+    matrix: Mapping[tuple[str, str], float], scale: float = 4
+) -> Callable[[str, str], float]:
     """Make a `similarity` for `SequenceKernel` from a substitution matrix.
 
     ``c(a, b) = 2 ** ((score(a, b) - (score(a, a) + score(b, b)) / 2) / scale)``
