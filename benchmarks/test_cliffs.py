@@ -30,6 +30,11 @@ def labels(rng, size, n_labels):
     return [f"w{int((n_labels + 1) ** rng.random())}" for _ in range(size)]
 
 
+def dna(rng, size, n_labels):
+    """Ten letters more, so that even the smallest has a window."""
+    return "".join(rng.choices("ACGT", k=size + 10))
+
+
 def tree(rng, size, n_labels):
     nodes = [kelpy.Tree(label) for label in labels(rng, size // 2, n_labels)]
     while len(nodes) > 1:
@@ -93,6 +98,10 @@ FAMILIES = {
     "partial tree, flat, to length 20": Family(kelpy.PartialTreeKernel(max_length=20), flat_tree),
     "smoothed": Family(kelpy.SmoothedPartialTreeKernel(similarity=same_initial), tree),
     "sequence": Family(kelpy.SequenceKernel(), labels),
+    "sequence, with a similarity": Family(kelpy.SequenceKernel(similarity=same_initial), labels),
+    "gapped k-mers": Family(kelpy.GappedKmerKernel(length=4, n_informative=3), labels),
+    "gapped k-mers, both strands": Family(kelpy.GappedKmerKernel(reverse_complement=True), dna),
+    "mismatch": Family(kelpy.MismatchKernel(alphabet="dna"), dna),
     "relation": Family(kelpy.RelationKernel(), relation),
     "Weisfeiler-Lehman": Family(kelpy.WeisfeilerLehmanKernel(), graph, 1),
     "shortest path": Family(kelpy.ShortestPathKernel(), graph),

@@ -1,8 +1,12 @@
-"""kelpy beside explicit features of DNA in NumPy and a BLAS product, on one thread. The values must agree."""
+"""kelpy on DNA, beside explicit features in NumPy and a compiled loop, on one thread. Values must agree."""
 
+import functools
+
+import baseline
 import numpy as np
 import pytest
 from measuring import timed, triangle
+from test_peers import BASELINE, needs_compiler, race_on_a_subset
 from threadpoolctl import threadpool_limits
 
 import kelpy
@@ -64,3 +68,11 @@ def test_explicit_features(race, data, case):
             triangle(len(strings)),
         )
     np.testing.assert_allclose(gram, expected, rtol=1e-9)
+
+
+@needs_compiler
+@pytest.mark.parametrize("case", ["gapped k-mers, DNA"])
+def test_gapped_kmers(race, data, case):
+    kernel = kelpy.GappedKmerKernel(length=11, n_informative=7, reverse_complement=True)
+    peer = functools.partial(baseline.gapped_kmers, length=kernel.length, n_informative=kernel.n_informative)
+    race_on_a_subset(race, kernel, data.read("fasta/CTCF.train.fasta"), BASELINE, peer, 5)

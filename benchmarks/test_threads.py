@@ -35,6 +35,11 @@ JOBS = {
     "smoothed, questions": lambda data: (smoothed(data), data.questions("lct")),
     "sequence, reviews": lambda data: (kelpy.SequenceKernel(), data.reviews()),
     "sequence, DNA": lambda data: (kelpy.SequenceKernel(max_length=5), data.read("fasta/CTCF.train.fasta")),
+    "gapped k-mers, DNA": lambda data: (
+        kelpy.GappedKmerKernel(reverse_complement=True),
+        data.read("fasta/CTCF.train.fasta"),
+    ),
+    "mismatch, proteins": lambda data: (kelpy.MismatchKernel(), data.read("fasta/1.1.train.fasta")),
     "relation": lambda data: (kelpy.RelationKernel(), data.read("relations/TRAIN_FILE.TXT")),
     "Weisfeiler-Lehman, NCI1": lambda data: (kelpy.WeisfeilerLehmanKernel(), data.read("graphs/NCI1.zip")),
     "Weisfeiler-Lehman, DD": lambda data: (kelpy.WeisfeilerLehmanKernel(), data.read("graphs/DD.zip")),
