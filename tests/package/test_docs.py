@@ -93,6 +93,7 @@ def test_the_reference_has_every_signature():
         ),
         ("fragments", "questions", r"accuracy 9\d(?s:.*)HUM\n(.*\n){0,4}.*who::w"),
         ("molecules", "graphs/MUTAG", r"WeisfeilerLehmanKernel\(\): 8\d"),
+        ("binding_sites", "fasta", r"AUC 0\.976(?s:.*)CCCCCTGCAG"),
         ("reranking", "gum/gum.ptb.gz", r"first for [789]\d"),
         ("retrieval", "med", r"0\.491\n.*0\.665"),
     ],
