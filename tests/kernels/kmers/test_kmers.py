@@ -186,6 +186,18 @@ def test_a_querys_own_counts_go_on_from_the_columns():
     assert rows.features(columns, math.inf).matrix.toarray().tolist() == [[0, 1]]
 
 
+def test_the_intersection_takes_the_least_of_each_count(rng):
+    X = samples.many(samples.bases, rng, 8)
+    counts = [plain_kmers.mismatch_counts(read, 4, 1, "dna") for read in X]
+    expected = plain.gram(lambda ours, theirs: (ours & theirs).total(), counts)
+    kernel = kelpy.IntersectionKernel(MismatchKernel(length=4, alphabet="dna"))
+    np.testing.assert_allclose(kernel.gram(X[2:], X[:2]), expected[2:, :2])
+    norms = np.sqrt(expected.diagonal()).clip(min=1)
+    np.testing.assert_allclose(
+        kernel.normalized().gram(X[2:], X[:2]), (expected / norms / norms[:, None])[2:, :2]
+    )
+
+
 def test_too_many_words_are_refused_at_once_and_values_still_come(rng):
     kernel = GappedKmerKernel(length=60, n_informative=30)
     read = dna(rng, 60)
