@@ -123,7 +123,7 @@ def test_a_fit_outlives_a_change_of_its_base(rng):
 def test_a_model_over_any_kernel_is_saved_whole_or_refused(case, rng, tmp_path):
     X, path = samples.many(case.sample, rng, 12), tmp_path / "model"
     latent = LatentSemanticKernel(case.kernel, n_components=2).fit(X[:9])
-    if case in (CASES["own"], CASES["own-features"], CASES["smoothed-function"]):
+    if case in (CASES["own"], CASES["own-features"], CASES["smoothed-function"], CASES["soft-function"]):
         with pytest.raises(ValueError, match="cannot be saved"):
             latent.save(path)
         assert not list(tmp_path.iterdir())
