@@ -34,10 +34,11 @@ class Plan:
         self._rows = rows
         self._columns = columns
         self._blocks = blocks
-        self._is_triangle = rows is columns and blocks is None
+        self.shape = len(rows), len(columns)
+        self.is_triangle = rows is columns and blocks is None
         if blocks is None:
             self.column_parts = cut(columns.loads)
-            self.row_parts = self.column_parts if self._is_triangle else cut(rows.loads)
+            self.row_parts = self.column_parts if self.is_triangle else cut(rows.loads)
         else:
             self.column_parts = [block.columns for block in blocks]
             self.row_parts = cut(rows.loads, 1 / columns.index_load)
@@ -66,7 +67,7 @@ class Plan:
         """The tiles in the k-th part of the columns."""
         part = self.column_parts[k]
         block = block_of(self._columns, part) if self._blocks is None else self._blocks[k]
-        if not self._is_triangle:
+        if not self.is_triangle:
             return [Tile(strip, block) for strip in self.strips]
         above = itertools.takewhile(lambda strip: strip.start < part.start, self.strips)
         return [*(Tile(strip, block, mirrored=True) for strip in above), *self._along_the_diagonal(part)]
@@ -101,7 +102,7 @@ class Plan:
     @UnlockedProperty
     def _load(self) -> float:
         rectangle = float(self._rows.loads.sum()) * self._column_load
-        return rectangle / 2 if self._is_triangle else rectangle
+        return rectangle / 2 if self.is_triangle else rectangle
 
     @UnlockedProperty
     def _tile_load(self) -> float:

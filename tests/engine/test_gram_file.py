@@ -396,9 +396,11 @@ def test_an_index_writes_a_file_too(tmp_path):
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("n_columns", [None, 3, 150])
 @pytest.mark.parametrize("seconds", [0, 60])
+@pytest.mark.parametrize(("largest_single", "height"), [(0, 80), (1e9, 200)])
 def test_quick_tiles_are_written_as_sheets(
-    path, monkeypatch, shrink_tiles, written, seconds, n_columns, dtype
+    path, monkeypatch, shrink_tiles, written, seconds, n_columns, dtype, largest_single, height
 ):
+    monkeypatch.setattr("kelpy.engine.files.sheets.LARGEST_SINGLE_SHEET", largest_single)
     shrink_tiles(10)  # explicit features take twice as many
     monkeypatch.setattr(partial_file, "SECONDS_BETWEEN_RECORDS", seconds)
     monkeypatch.setattr(os, "fsync", lambda file: None)
@@ -406,7 +408,7 @@ def test_quick_tiles_are_written_as_sheets(
     columns = None if n_columns is None else rows[:n_columns] + 1
     found = kelpy.LinearKernel().gram(rows, columns, out=path, dtype=dtype, n_jobs=3)
     np.testing.assert_array_equal(found, rows @ (rows if columns is None else columns).T)
-    assert max(tile.shape[0] for tile in written) == (80 if seconds else 20)
+    assert max(tile.shape[0] for tile in written) == (height if seconds else 20)
 
 
 def test_a_short_job_takes_no_fingerprint(path, monkeypatch):

@@ -105,6 +105,8 @@ def _write_missing(partial: PartialFile, plan: Plan, make: TileMaker, advance: C
             for sheet in begun:
                 sheet.flush()
         raise
+    for sheet in begun:  # a complete one has been written already
+        sheet.flush()
 
 
 @contextlib.contextmanager

@@ -61,6 +61,7 @@ class PartialFile:
         self._header = _npy_header(job)
         self._size = len(self._header) + math.prod(job.shape) * job.dtype.itemsize
 
+        self.is_resumed = False
         self._token = ""
         self._done: list[Rectangle] = []
         self._done_earlier = Area([])
@@ -92,6 +93,7 @@ class PartialFile:
         self._file.truncate(self._size)
 
     def _start_from(self, token: str, done: list[Rectangle]) -> None:
+        self.is_resumed = bool(done)
         self._token = token
         self._done = done
         self._next_record_time = time.monotonic() + SECONDS_BETWEEN_RECORDS
@@ -166,12 +168,17 @@ class PartialFile:
     def _write_lines(self, values: Matrix, top: int, left: int, transposed: bool) -> None:
         """Write the values, or their transpose, with this corner."""
         height, width = values.T.shape if transposed else values.shape
+        are_consecutive = width == self._job.shape[1]
+        if are_consecutive and not transposed and values.dtype == self._job.dtype:
+            for first in range(0, height, LINES_AT_A_TIME):  # between which Ctrl-C is seen
+                lines = np.ascontiguousarray(values[first : first + LINES_AT_A_TIME])
+                self._write_at(self._offset(top + first, left), lines.data)
+            return
         room = np.empty((LINES_AT_A_TIME, width), self._job.dtype)
         for first in range(0, height, LINES_AT_A_TIME):
             some = slice(first, first + LINES_AT_A_TIME)
             lines = room[: height - first]
             tiles.store(values[:, some] if transposed else values[some], lines, transposed, False)
-            are_consecutive = width == self._job.shape[1]
             for row, line in enumerate([lines] if are_consecutive else lines, top + first):
                 self._write_at(self._offset(row, left), line.data)
 

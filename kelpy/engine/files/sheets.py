@@ -11,15 +11,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from kelpy._core.matrix import tiles
+from kelpy._memory import available_memory
 from kelpy._types import Matrix
 from kelpy.engine.files import partial_file
 from kelpy.engine.files.partial_file import PartialFile
 from kelpy.engine.plan import Plan, staggered
+from kelpy.engine.threads import thread_count
 from kelpy.engine.tiles import Block, Tile
 
 # One side of a sheet takes parts until it has so many samples, or so many parts, whose blocks it holds.
 SHEET_SIDE = 1500
 MOST_PARTS = 4
+
+# Whole lines are by far the cheapest, so a matrix that easily fits in memory is one sheet.
+LARGEST_SINGLE_SHEET = 500e6  # bytes
+MEMORY_SHARE = 1 / 8  # of what is available
+VALUE_BYTES = 8
 
 
 class Sheet:
@@ -29,11 +36,11 @@ class Sheet:
     long as a progress record lasts, it writes its tiles one by one.
     """
 
-    def __init__(self, file: PartialFile, own_tiles: list[Tile]) -> None:
+    def __init__(self, file: PartialFile, whole: Tile, is_gathering: bool) -> None:
         self._file = file
-        self._whole = _bounds(own_tiles)
-        self._n_tiles = len(own_tiles)
-        self._is_gathering = len(own_tiles) > 1 and not any(map(file.has, own_tiles))
+        self._whole = whole
+        self._n_missing = whole.n_cells
+        self._is_gathering = is_gathering
         self._lock = threading.Lock()
         self._values: Matrix | None = None
         self._waiting: list[Tile] = []  # those in `_values`
@@ -48,8 +55,9 @@ class Sheet:
         with self._lock:
             is_waiting = self._is_gathering
             if is_waiting:
-                self._waiting.append(tile)
-            is_complete = len(self._waiting) == self._n_tiles
+                self._waiting.append(tile._replace(block=_bare(tile.columns)))
+                self._n_missing -= tile.n_cells
+            is_complete = self._n_missing == 0
         if not is_waiting:
             self._file.write(tile, values)
         elif is_complete or time.monotonic() >= self._deadline:
@@ -60,9 +68,10 @@ class Sheet:
         with self._lock:
             self._is_gathering = False
             values, self._values = self._values, None
-            waiting, self._waiting = self._waiting, []
+            waiting = [self._whole] if self._n_missing == 0 else self._waiting
+            self._waiting = []
         if values is not None:
-            for tile in [self._whole] if len(waiting) == self._n_tiles else waiting:
+            for tile in waiting:
                 self._file.write(tile, values[self._place(tile.rows, tile.columns)])
 
     def _room(self) -> Matrix | None:
@@ -80,6 +89,14 @@ class Sheet:
 
 def tiles_by_sheet(plan: Plan, file: PartialFile) -> Iterator[tuple[Tile, Sheet]]:
     """The plan's tiles, a sheet at a time."""
+    n_rows, n_columns = plan.shape
+    whole = Tile(slice(0, n_rows), _bare(slice(0, n_columns)), on_diagonal=plan.is_triangle)
+    if not file.is_resumed and VALUE_BYTES * whole.n_cells <= min(
+        LARGEST_SINGLE_SHEET, MEMORY_SHARE * available_memory()
+    ):
+        all_tiles = plan.tiles(thread_count(plan.threads_worth_starting()))
+        yield from zip(all_tiles, itertools.repeat(Sheet(file, whole, is_gathering=True)))
+        return
     tops = [plan.row_parts[group[0]].start for group in _sides(plan.row_parts)]
     for group in reversed(_sides(plan.column_parts)):
         panels = [plan.panel(k) for k in group]
@@ -87,7 +104,8 @@ def tiles_by_sheet(plan: Plan, file: PartialFile) -> Iterator[tuple[Tile, Sheet]
         for tile in staggered(panels):
             by_top.setdefault(bisect.bisect_right(tops, tile.rows.start), []).append(tile)
         for own_tiles in by_top.values():
-            yield from zip(own_tiles, itertools.repeat(Sheet(file, own_tiles)))
+            is_gathering = len(own_tiles) > 1 and not any(map(file.has, own_tiles))
+            yield from zip(own_tiles, itertools.repeat(Sheet(file, _bounds(own_tiles), is_gathering)))
 
 
 def _sides(parts: list[slice]) -> list[list[int]]:
@@ -108,4 +126,9 @@ def _bounds(own_tiles: list[Tile]) -> Tile:
     right = max(tile.columns.stop for tile in own_tiles)
     on_diagonal = any(tile.on_diagonal for tile in own_tiles)
     mirrored = own_tiles[0].mirrored and not on_diagonal
-    return Tile(slice(top, bottom), Block(slice(left, right), lambda: None), mirrored, on_diagonal)
+    return Tile(slice(top, bottom), _bare(slice(left, right)), mirrored, on_diagonal)
+
+
+def _bare(columns: slice) -> Block:
+    """A block that keeps nothing alive."""
+    return Block(columns, lambda: None)
