@@ -29,6 +29,7 @@ import numpy as np
 
 cdef enum:
     LONGEST_WORD = 32  # with two digits or more, longer words would be too many anyway
+    N_SUMS = 4
 
 
 @cython.final
@@ -131,15 +132,17 @@ def products(
 
 
 cdef inline double dot(const double* a, const double* b, i64 n) noexcept nogil:
-    """It keeps two sums, so that no addition waits for the one before."""
-    cdef Lanes even = all_lanes(0), odd = all_lanes(0)
+    """It keeps several sums, so that no addition waits for the one before."""
+    cdef Lanes partial[N_SUMS]
     cdef double sums[LANES]
-    cdef i64 k = 0
-    while k + 2 * LANES <= n:
-        even = add(even, mul(load(a + k), load(b + k)))
-        odd = add(odd, mul(load(a + k + LANES), load(b + k + LANES)))
-        k += 2 * LANES
-    store(sums, add(even, odd))
+    cdef i64 part, k = 0
+    for part in range(N_SUMS):
+        partial[part] = all_lanes(0)
+    while k + N_SUMS * LANES <= n:
+        for part in range(N_SUMS):
+            partial[part] = add(partial[part], mul(load(a + k), load(b + k)))
+            k += LANES
+    store(sums, add(add(partial[0], partial[1]), add(partial[2], partial[3])))
     cdef double total = (sums[0] + sums[1]) + (sums[2] + sums[3])
     while k < n:
         total += a[k] * b[k]
