@@ -67,7 +67,9 @@ class Encoding(ABC, Generic[Codebook]):
     #: The load of an index's blocks. Wider ones make one query cheaper, if tiles lose nothing by them.
     index_load = 1
 
-    #: The most that a tile's two loads may multiply to. Cheap values want tiles that stay in the cache.
+    #: What a tile's two loads may multiply to. Python's share of a smaller tile would be large, and cheap
+    #: values want tiles that stay in the cache.
+    least_tile_load = 1 / 64
     most_tile_load = 1.0
 
     #: About the nanoseconds that `features` takes. It is infinite where the kernel has none.

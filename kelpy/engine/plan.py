@@ -15,7 +15,6 @@ from kelpy.engine.tiles import Block, Tile, block_of, cut
 
 # A tile's load is its rows' times its columns'.
 TILES_WANTED = 160  # so that 64 threads end together, even where some tiles take twice their estimate
-LEAST_TILE_LOAD = 1 / 64  # Python's share of a smaller tile would be large
 SMALL_JOB = 0.05  # about a millisecond, which threads cannot shorten
 SMALL_QUERY = 20  # one row's load, times the number of columns
 # Narrower blocks along the diagonal waste less on its lower side, but do each pair more slowly.
@@ -106,7 +105,7 @@ class Plan:
 
     @UnlockedProperty
     def _tile_load(self) -> float:
-        return min(max(self._load / TILES_WANTED, LEAST_TILE_LOAD), self._rows.most_tile_load)
+        return min(max(self._load / TILES_WANTED, self._rows.least_tile_load), self._rows.most_tile_load)
 
 
 def staggered(panels: Iterable[list[Tile]]) -> list[Tile]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
 from kelpy._core.matrix.sparse_block import SparseBlock
 from kelpy._types import Csr, Indices, Matrix, Numbers, Vector
 from kelpy._wide import Wide
-from kelpy.engine.encoding import Codebook, Encoding, Features, loads_of
+from kelpy.engine.encoding import Codebook, Encoding, Features, Sides, loads_of
 from kelpy.engine.threads import Once
 from kelpy.structures.flat.ranges import items_of, lengths_of, starts_of
 
@@ -21,6 +22,7 @@ from kelpy.structures.flat.ranges import items_of, lengths_of, starts_of
 MOST_SAMPLES = 2048
 MOST_ENTRIES = 2e6
 MOST_DENSE_PRODUCTS = 2**32  # multiplications in a tile with a load of 1
+LEAST_TILE_LOAD = 1 / 32
 MOST_TILE_LOAD = 1 / 16  # such cheap values are best stored while they are in the cache
 
 ENTRY_COST = 10  # nanoseconds, to hand over one entry of a sparse matrix
@@ -46,6 +48,7 @@ class SparseEncoding(Encoding[Codebook]):
     against other samples.
     """
 
+    least_tile_load = LEAST_TILE_LOAD
     most_tile_load = MOST_TILE_LOAD
     by_minimum = False  # as in `SparseRows`
 
@@ -82,7 +85,9 @@ class SparseEncoding(Encoding[Codebook]):
     def prepare(self, columns: Indices) -> _SparseColumns:
         for_itself = Once(lambda: SparseBlock(self.shared().rows, columns))
         for_others = Once(lambda: SparseBlock(self.whole().rows, columns))
-        return _SparseColumns(self, columns, for_itself, for_others)
+        return _SparseColumns(
+            self, columns, columns.min(initial=len(self)), columns.max(initial=-1), for_itself, for_others
+        )
 
     def fill(self, rows: Indices, block: _SparseColumns, out: Matrix) -> None:
         if block.encoding is not self:
@@ -90,12 +95,18 @@ class SparseEncoding(Encoding[Codebook]):
             return
         shared = self.shared()
         _simd.sparse_product.fill(shared.rows, rows, block.for_itself(), out)
-        may_meet_diagonal = (
-            len(rows) and rows.min() <= block.columns.max() and block.columns.min() <= rows.max()
-        )
-        if may_meet_diagonal:
+        if len(rows) and rows.min() <= block.last and block.first <= rows.max():
             down, across = _meetings(rows, block.columns)
             out[down, across] += shared.private[rows[down]]
+
+    def shortcut(self, columns: Self) -> Sides | None:
+        """Against itself, the private features cost nothing, so the tiles can be larger."""
+        if columns is not self or not (self.loads > 1 / MOST_SAMPLES).any():
+            return None
+        starts, _, _ = self.shared().rows.arrays
+        twin = copy.copy(self)
+        twin.loads = loads_of(lengths_of(starts), MOST_SAMPLES, MOST_ENTRIES)
+        return Sides(twin, twin)
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         if other is not self:
@@ -122,6 +133,8 @@ class SparseEncoding(Encoding[Codebook]):
 class _SparseColumns(NamedTuple):
     encoding: SparseEncoding[Any]
     columns: Indices
+    first: int  # of those positions
+    last: int
     for_itself: Once[SparseBlock]
     for_others: Once[SparseBlock]
 
@@ -161,6 +174,7 @@ class DenseEncoding(Encoding[Codebook]):
 
     feature_cost = 0
     index_load = 8
+    least_tile_load = LEAST_TILE_LOAD
     most_tile_load = MOST_TILE_LOAD
 
     def __init__(

@@ -7,6 +7,7 @@ from helpers import assert_close
 
 import kelpy
 from kelpy.engine import neighbours, plan
+from kelpy.engine.encoding import Encoding
 from kelpy.engine.products import ColumnSide
 from kelpy.kernels.features import DenseEncoding
 
@@ -52,7 +53,7 @@ def test_threads_begin_on_different_blocks():
 def test_thin_strips_give_the_same_values(case, rng, monkeypatch):
     X, Y = samples.many(case.sample, rng, 7), samples.many(case.sample, rng, 5)
     whole = case.kernel.gram(X), case.kernel.gram(X, Y)
-    monkeypatch.setattr(plan, "LEAST_TILE_LOAD", 0)
+    monkeypatch.setattr(Encoding, "least_tile_load", 0)
     monkeypatch.setattr(plan, "TILES_WANTED", 4)
     assert_close(case.kernel.gram(X), whole[0])
     assert_close(case.kernel.gram(X, Y), whole[1])

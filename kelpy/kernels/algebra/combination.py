@@ -44,6 +44,7 @@ class Combination(Encoding[list[Any]]):
         self.codebook = [part.codebook for part in parts]
         self.loads = functools.reduce(np.maximum, [part.loads for part in parts])
         self.index_load = min(part.index_load for part in parts)
+        self.least_tile_load = min(part.least_tile_load for part in parts)
         self.most_tile_load = max(part.most_tile_load for part in parts)
         # The neediest part fills `out` before the spare tile exists, so depth alone costs no memory.
         self.order = sorted(range(len(parts)), key=lambda k: -parts[k].temporaries)

@@ -26,6 +26,7 @@ class Composition(Encoding[Any]):
         self.loads = base.loads
         self.temporaries = max(1, base.temporaries)
         self.index_load = base.index_load
+        self.least_tile_load = base.least_tile_load
         self.most_tile_load = base.most_tile_load
 
     @abstractmethod
@@ -54,6 +55,7 @@ class Composition(Encoding[Any]):
         twin = copy.copy(self)
         twin._filler = base
         twin.loads = base.loads
+        twin.least_tile_load = base.least_tile_load
         twin.most_tile_load = base.most_tile_load
         return twin
 

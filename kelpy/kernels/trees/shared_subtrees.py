@@ -13,7 +13,7 @@ from kelpy.structures.flat.trees import FlatTrees
 
 FEWEST_NODES = 30_000  # fewer are numbered in about a millisecond, by one thread
 MOST_NODES = 2**30
-NODES_OF_A_PART = 10_000
+NODES_OF_A_PART = 20_000
 MOST_PARTS = 256
 
 
