@@ -10,10 +10,9 @@ from kelpy._errors import InputError, InvalidTypeError, InvalidValueError, Sampl
 from kelpy._files.packing import replacing_packed
 from kelpy._files.text import MAX_LINE
 from kelpy._types import PathLike, SampleCollection
-from kelpy.io import klp_spelling, recognition
+from kelpy.io import klp_spelling
 from kelpy.io.formats.klp import MAX_PAIR_NESTING, is_comment
 from kelpy.io.klp_bodies import Bodies, distinct_names
-from kelpy.io.source import Source
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import is_named_vector
 from kelpy.structures.flat.sequences import SEQUENCE
@@ -64,18 +63,10 @@ def write(data: SampleCollection, path: PathLike, *, representations: Iterable[s
         for position, (sample, labels) in enumerate(zip(dataset, dataset.all_labels, strict=True)):
             try:
                 line = writer.line(sample, labels)
-                if position == 0:
-                    _require_recognized(line, labels)
             except InputError as error:
                 raise SampleError(position, str(error)) from None
             file.write(f"{line}\n".encode())
         writer.require_wanted()
-
-
-def _require_recognized(first_line: str, labels: tuple[str, ...]) -> None:
-    if recognition.format_of(Source("", first_line), first_line, None) != "klp":
-        cause = f"a file that starts with the label {' '.join(labels)!r} would be taken for another format"
-        raise InvalidValueError(f"{cause}: rename the label, or put another sample first")
 
 
 class _LineWriter:

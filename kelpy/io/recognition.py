@@ -8,6 +8,9 @@ from kelpy.io.source import Source
 
 _CHARACTERS_INSPECTED = 100_000  # of the first line
 _CONLLU_TABS = 9
+_FASTA_MARKS = (">", ";")  # of a header and a comment
+# LIBSVM's first, perhaps after a label.
+_FEATURE = re.compile(r"(?i)(?:[^\s(]+\s+)?(?:qid|sid|cost|[0-9]+):\S")
 
 # How each format's first line starts; the first that matches counts. KeLP and SVM-light-TK go by their tags.
 _OPENINGS = {
@@ -19,10 +22,7 @@ _OPENINGS = {
     "gspan": r"(?i) t (?: \s*\# | \s+[0-9]+$ | $ )",
     "fasta": r"[>;]",
     "semeval": r"(?i) [0-9]+ \s+ (?!\(.*\)$) .* <e[12]>",
-    "libsvm": r"""(?i)
-        (?:[^\s(]+\s+)? (?:qid|sid|cost|[0-9]+):\S  # a feature, perhaps after a label
-        | [-+.0-9][-+.0-9e]*$                       # or a label alone
-    """,
+    "libsvm": rf"{_FEATURE.pattern} | [-+.0-9][-+.0-9e]*$  # or a label alone",
 }
 # These may also be how a table's title or first row starts.
 _WEAK_OPENINGS = (None, "fasta", "libsvm")
@@ -43,9 +43,11 @@ def format_of(source: Source, first_line: str, label: object) -> str | None:
     if conllu.declares_columns(source):
         return "conllu"
     by_opening = _format_by_opening(first_line)
-    # A tree, a header or a parsed word may hold what looks like a tag.
-    has_free_text = by_opening in ("brackets", "fasta") or first_line.count("\t") == _CONLLU_TABS
-    if klp.TAG.search(first_line) and not has_free_text:
+    if by_opening == "fasta" and _starts_with_samples(source, first_line):
+        by_opening = "libsvm" if _FEATURE.match(first_line) else None
+        if by_opening is None and not klp.TAG.search(first_line):
+            return "brackets"
+    if _is_tagged(first_line, by_opening):
         return _tagged_format(source)
     # SVM-light-TK's first line may have features alone.
     if by_opening == "libsvm" and b"|" in source.data and _TAG_OUTSIDE_A_COMMENT.search(source.text):
@@ -68,6 +70,27 @@ def _format_by_opening(first_line: str) -> str | None:
         if re.match(opening, first_line[:_CHARACTERS_INSPECTED], re.VERBOSE):
             return name
     return None
+
+
+def _starts_with_samples(source: Source, first_line: str) -> bool:
+    """Whether what starts like FASTA is a label, such as >50K: a sample follows it, and no residues do."""
+    if not _is_a_sample(first_line):
+        return False
+    others = (line for _, line in source.lines(klp.is_comment) if not line.startswith(_FASTA_MARKS))
+    return _is_a_sample(next(others, first_line))
+
+
+def _is_a_sample(line: str) -> bool:
+    return bool(klp.TAG.search(line) or _FEATURE.match(line) or brackets.starts_with_label(line))
+
+
+def _is_tagged(line: str, by_opening: str | None) -> bool:
+    """A tree, a header or a parsed word may hold what looks like a tag."""
+    if by_opening == "fasta" or line.count("\t") == _CONLLU_TABS:
+        return False
+    if by_opening == "brackets":  # unless that bracket starts a label
+        return line.endswith("|") and len(klp.TAG.findall(line)) > 1
+    return klp.TAG.search(line) is not None
 
 
 def _tagged_format(source: Source) -> str:

@@ -270,6 +270,28 @@ def test_an_odd_relation_or_sequence(read, text, warning, sample):
     assert list(read(text, warns=warning)) == [sample]
 
 
+@pytest.mark.parametrize("second_label", [">50K", "<=50K"])
+@pytest.mark.parametrize(
+    ("rest", "sample"),
+    [
+        (" |BV:v| a:2 |EV|", {"v": {"a": 2}}),
+        (" |BT| (A b) |ET| 1:2 |EV|", {"0": Tree("A", ["b"]), "1": {"1": 2}}),
+        (" 1:2 |EV|", {"0": {"1": 2}}),
+        (" 1:2", {"1": 2}),
+        ("\t(A b)", Tree("A", ["b"])),
+    ],
+)
+def test_a_label_that_starts_like_a_fasta_header(read, rest, sample, second_label):
+    data = read(f">50K{rest}\n{second_label}{rest}\n")
+    assert (list(data), data.labels.tolist()) == ([sample, sample], [">50K", second_label])
+
+
+@pytest.mark.parametrize("header", ["r1 1:N:0", "p1 (Homo sapiens)", "sp|BT|x |BV|"])
+def test_a_fasta_header_that_looks_like_a_sample(read, header):
+    data = read(f">{header}\n>next\nACGT\n")
+    assert (list(data), data.labels.tolist()) == (["", "ACGT"], [header, "next"])
+
+
 def test_an_empty_entity_is_compared_as_any_other():
     texts = ["a <e1></e1> in <e2>b</e2>", "a <e1>x</e1> in <e2>b</e2>"]
     assert_close(kelpy.RelationKernel().normalized().gram(texts), np.ones((2, 2)))

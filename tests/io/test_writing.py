@@ -202,3 +202,11 @@ def test_a_suffix_packs_the_file(suffix, unpack, tmp_path):
     kelpy.write(["(é b)"], path)
     assert unpack(path.read_bytes()).decode() == "|BT:0| (é(b)) |ET|\n"
     assert list(kelpy.read(path)) == [{"0": Tree("é", ["b"])}]
+
+
+@pytest.mark.parametrize("label", [">50K", ";", "(a)", "*x*"])
+def test_a_first_label_may_start_as_another_format_does(path, label):
+    trees = [{"t": Tree("A", ["b"])}, {"t": Tree("A", ["c"])}]
+    kelpy.write(Dataset(trees, [label, "other"]), path)
+    data = kelpy.read(path)
+    assert (list(data), data.labels.tolist()) == (trees, [label, "other"])
