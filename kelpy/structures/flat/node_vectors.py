@@ -16,7 +16,8 @@ NO_ROW = -1  # of a node that is no word
 
 Rows32: TypeAlias = NDArray[np.float32]
 
-_MARKED_WORD = re.compile(r"LEX##.+|(?![A-Z]+##).+::.+", re.DOTALL)
+# A COMP## node holds two words, but is none itself, even behind a mark such as REL-.
+_MARKED_WORD = re.compile(r"LEX##.+|(?![A-Z]+##|.*COMP##).+::.+", re.DOTALL)
 
 
 class NodeVectors:

@@ -122,3 +122,12 @@ def test_words_as_inner_nodes_need_down():
 def test_a_bad_option_is_named(options):
     with pytest.raises((ValueError, TypeError), match=f"{next(iter(options))} must be"):
         kelpy.relate("(a b)", "(a c)", **options)
+
+
+def test_a_marked_composition_is_still_no_word():
+    tree = "(COMP##root<*::*,hunt::v> (POS##VB LEX##hunt::v))"
+    once = kelpy.relate(tree, tree)
+    assert kelpy.words_of([once.first]) == {"hunt::v"}
+    assert once.first.with_vectors([[1, 2]]).n_nodes == 3
+    twice = kelpy.relate(*once, prefix="WHO-")
+    assert str(twice.first) == "(WHO-REL-COMP##root<*::*,hunt::v> (WHO-REL-POS##VB LEX##hunt::v))"

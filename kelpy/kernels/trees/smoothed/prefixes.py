@@ -20,7 +20,7 @@ _PREFIXED = re.compile(
 
 
 def warn_of_prefix(similarity: NodeSimilarity, unknown: Iterable[tuple[str, int]], n_known: int) -> None:
-    """`unknown` has the words without a vector, each with its number of nodes. `n_known` nodes have one."""
+    """`unknown` has the labels without a vector, each with its number of nodes. `n_known` nodes have one."""
     lost: dict[str, dict[str, int]] = {}
     for label, n_nodes in unknown:
         if found := _PREFIXED.match(label):

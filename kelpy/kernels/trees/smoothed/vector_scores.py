@@ -115,8 +115,12 @@ class VectorScores:
         if self.vectors is None:
             return
         is_known = self.profiles[HEAD, self.kinds] >= 0
-        kinds, counts = np.unique(self.kinds[~is_known & (self.kinds % 2 == 1)], return_counts=True)
-        unknown = zip(map(labels.lookup, (kinds // 2).tolist()), counts.tolist(), strict=True)
+        counts = np.bincount(self.kinds[~is_known])
+        unknown = []
+        for kind in np.flatnonzero(counts).tolist():
+            label, is_word = _meaning(kind, labels)
+            if is_word or label.rfind("COMP##") > 0:
+                unknown.append((label, int(counts[kind])))
         warn_of_prefix(self.similarity, unknown, int(is_known.sum()))
 
     def _unit_vectors(self, kinds: Numbers) -> Matrix:
