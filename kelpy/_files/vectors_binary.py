@@ -12,6 +12,7 @@ from kelpy._files.vector_table import VectorTable
 _HEADER = re.compile(rb"\s*[0-9]{1,18}\s+[0-9]{1,18}\s*")
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _NUMBER_AT_THE_END = re.compile(rb"[ \t,][-+.0-9eE]*\s*$")
+_DECIMAL_AT_THE_START = re.compile(rb"([-+]|\xe2\x88\x92)?[0-9]+[.,][0-9]")  # its sign may be U+2212
 _MORE_OF_A_WORD = re.compile(rb"[^\0- ]{0,100} ")
 _VALUE = np.dtype("<f4")
 
@@ -32,12 +33,12 @@ def is_binary(stream: io.BufferedReader) -> bool:
         return False
     if _CONTROL_BYTE.search(rest):
         return True
-    # Floats may happen to have no control bytes. But a text file's first row ends in a number.
+    # Floats may happen to have no control bytes. But a text file's first row ends or starts with a number.
     rows = [row for row in rest.splitlines() if row.strip() and not row.startswith(b"#")]
     if not rows or _NUMBER_AT_THE_END.search(rows[0]):
         return False
     _word, _, values = rows[0].partition(b" ")
-    return not values.isascii()
+    return not (values.isascii() or _DECIMAL_AT_THE_START.match(values))
 
 
 def read_into(table: VectorTable, stream: io.BufferedReader, encoding: str | None) -> None:

@@ -132,3 +132,9 @@ def test_vectors_are_immutable_and_shared():
     for twin in vectors, pickle.loads(pickle.dumps(vectors)):
         assert_whole(twin)
         assert not twin.matrix.flags.writeable
+
+
+@pytest.mark.parametrize("first", [1.5, -1.5])
+def test_a_typographic_minus_does_not_make_a_file_binary(write, first):
+    text = f"2 2\ncafé {first} -1.5\ndog 1.5 2.5\n".replace("-", "\N{MINUS SIGN}")
+    assert WordVectors.read(write(text)).matrix.tolist() == [[first, -1.5], [1.5, 2.5]]
