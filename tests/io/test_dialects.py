@@ -292,6 +292,13 @@ def test_a_fasta_header_that_looks_like_a_sample(read, header):
     assert (list(data), data.labels.tolist()) == (["", "ACGT"], [header, "next"])
 
 
+@pytest.mark.parametrize("odd", ['"{}', '"{}" see above'])
+def test_a_sentence_whose_quotes_are_not_at_its_ends(read, odd):
+    sentence = "<e1>a</e1> <e2>b</e2>"
+    data = read(f'1\t"{sentence}"\nOther\n2\t{odd.format(sentence)}\nOther\n', warns="line 3: .*quotes")
+    assert [relation.tokens[0] for relation in data] == ["a", '"']
+
+
 def test_an_empty_entity_is_compared_as_any_other():
     texts = ["a <e1></e1> in <e2>b</e2>", "a <e1>x</e1> in <e2>b</e2>"]
     assert_close(kelpy.RelationKernel().normalized().gram(texts), np.ones((2, 2)))

@@ -24,7 +24,7 @@ def read(source: Source) -> Dataset[Relation]:
     labels: list[tuple[str, ...]] = []
     metadata = []
     sentence_lines = []
-    are_quoted = True
+    unquoted_lines = []
     for number, line in source.lines():
         if samples and _COMMENT.match(line):
             continue
@@ -35,7 +35,8 @@ def read(source: Source) -> Dataset[Relation]:
                 labels.append(() if label is None else (label,))
                 metadata.append({"id": found["id"]})
                 sentence_lines.append(number)
-                are_quoted = are_quoted and sentence != found["rest"]
+                if sentence == found["rest"]:
+                    unquoted_lines.append(number)
             elif samples and not labels[-1] and not _ENTITY_TAG.search(line):
                 labels[-1] = (_checked_label(line),)
             else:
@@ -44,9 +45,14 @@ def read(source: Source) -> Dataset[Relation]:
         unlabelled = labels.index(())
         raise source.error(sentence_lines[unlabelled], "the sentence has no label, though others have")
     ids_repeat = len({own["id"] for own in metadata}) < len(metadata)
-    if not any(labels) and (ids_repeat or not are_quoted):
+    if not any(labels) and (ids_repeat or unquoted_lines):
         cause = "each line is taken for an id and a sentence, with no label: for a table, add a header"
         source.note(cause, sentence_lines[0])
+    elif 2 * len(unquoted_lines) <= len(samples):
+        for number in unquoted_lines:
+            source.note(
+                "the sentence is not between quotes, as others are, so its whole line is read", number
+            )
     return as_read(samples, labels, metadata)
 
 
