@@ -16,7 +16,7 @@ from kelpy.structures.tree import Tree, carrying, flat_form, from_flat
 
 _NOTHING_TO_MARK = (
     "these trees share words, but only words are near those, and words keep their labels. "
-    "For 'lct', pass down=1, which marks a word's tag and relation"
+    "For 'lct', pass down=1, which marks a word's tag and relation. 'loct' has nothing to mark"
 )
 
 
@@ -84,7 +84,7 @@ def relate(
     words = [Words.of(tree) for tree in trees]
     found = anchors(words[0], words[1], _lemma_set(ignore), _checked_similarity(similarity), threshold)
     marked = [_marked(*side, up, down, prefix) for side in zip(trees, words, found, strict=True)]
-    if up and not down and any(found) and marked == trees and trees[0].n_nodes > 1:
+    if (up or down) and any(found) and marked == trees and trees[0].n_nodes > 1:
         warnings.warn(_NOTHING_TO_MARK, stacklevel=2)
     return Pair(_replaced(first, representation, marked[0]), _replaced(second, representation, marked[1]))
 

@@ -131,3 +131,9 @@ def test_a_marked_composition_is_still_no_word():
     assert once.first.with_vectors([[1, 2]]).n_nodes == 3
     twice = kelpy.relate(*once, prefix="WHO-")
     assert str(twice.first) == "(WHO-REL-COMP##root<*::*,hunt::v> (WHO-REL-POS##VB LEX##hunt::v))"
+
+
+def test_trees_of_words_alone_are_warned_of():
+    loct = "(LEX##see::v LEX##cat::n)"
+    with pytest.warns(UserWarning, match="nothing to mark"):
+        assert kelpy.relate(loct, loct, down=1).first == Tree.parse(loct)
