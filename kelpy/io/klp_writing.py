@@ -76,6 +76,8 @@ class _LineWriter:
         self.bodies = Bodies()
 
     def line(self, sample: Any, labels: tuple[str, ...]) -> str:
+        if labels == ("",):  # what `Dataset.labels` has for none
+            labels = ()
         line = " ".join([*map(klp_spelling.sample_label, labels), *self.sample(sample, depth=0)])
         if is_comment(line):
             raise InvalidValueError(f"the labels {list(labels)} would be read as a comment: reorder them")

@@ -210,3 +210,9 @@ def test_a_first_label_may_start_as_another_format_does(path, label):
     kelpy.write(Dataset(trees, [label, "other"]), path)
     data = kelpy.read(path)
     assert (list(data), data.labels.tolist()) == (trees, [label, "other"])
+
+
+def test_the_labels_of_unlabelled_samples_may_be_passed_on(path):
+    data = Dataset(["(A b)", "(A c)"], [(), "x"])
+    kelpy.write(Dataset(list(data), data.labels), path)
+    assert kelpy.read(path).all_labels == [(), ("x",)]
