@@ -31,7 +31,11 @@ def shared_rows(trees: FlatTrees, lam: float, include_leaves: bool) -> SharedRow
         numbers, weights = found
         starts = trees.starts[parts[k].start : parts[k].stop + 1]
         starts = starts - starts[0]
-        private = np.add.reduceat(np.where(numbers < 0, weights * weights, 0), starts[:-1])
+        sizes = trees.sizes[parts[k]]
+        private = np.zeros(len(sizes))
+        squares = np.where(numbers < 0, weights * weights, 0)
+        has_nodes = sizes > 0  # reduceat would give an empty tree the next one's first node
+        private[has_nodes] = np.add.reduceat(squares, starts[:-1][has_nodes])
         return counted(starts, numbers, weights), private
 
     parallel_map(subtrees.deal, range(len(parts)))

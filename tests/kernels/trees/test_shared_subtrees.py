@@ -34,6 +34,15 @@ def test_the_parts_give_the_definition(rng, include_leaves):
     assert_close(kernel.diag(X), expected.diagonal())
 
 
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_an_empty_tree_has_the_value_0_in_any_place(place):
+    X = ["(a b)", "(c" + " d" * 50 + ")"]
+    X.insert(place, "()")
+    expected = [1, 0.5 + 0.5 * 50**2]
+    expected.insert(place, 0)
+    assert_close(kelpy.SubTreeKernel(lam=0.5).gram(X), np.diag(expected))
+
+
 @pytest.mark.parametrize("hash_bits", range(1, 9))
 def test_a_collision_never_gives_a_wrong_value(rng, monkeypatch, hash_bits):
     monkeypatch.setattr(
