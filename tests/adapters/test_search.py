@@ -173,3 +173,16 @@ def test_a_search_says_what_to_save(tmp_path):
         kelpy.save(search, tmp_path / "model")
     kelpy.save(search.best_estimator_, tmp_path / "model")
     assert_close(kelpy.load(tmp_path / "model").decision_function(X), search.decision_function(X))
+
+
+def test_classes_that_differ_only_in_an_attribute_are_different_kernels():
+    def kernel_on(feature):
+        class OneFeature(kelpy.FeatureKernel):
+            name = feature
+
+            def count(self, sample):
+                return {"": sample["bow"][self.name]}
+
+        return OneFeature()
+
+    assert_same_search(SVR(kernel=SUM), {"kernel": [kernel_on("own"), kernel_on("noise")]}, X, TARGETS)
