@@ -248,9 +248,9 @@ class KernelClassifier(ClassifierMixin, Machine):
     def _classes(self) -> Classes:
         return Classes(self.classes_, self.multilabel_)
 
-    def _solver(self) -> OneAgainstRest | None:
-        """An unfitted estimator with the same results from Gram matrices; None for the linear solver."""
-        return OneAgainstRest(self.C, n_jobs=self.n_jobs) if self.solver == "kernel" else None
+    def _solver(self) -> OneAgainstRest:
+        """An unfitted estimator that gives the results of the solver "kernel" from Gram matrices."""
+        return OneAgainstRest(self.C, n_jobs=self.n_jobs)
 
     def _stored_fit(self) -> dict[str, Any] | None:
         if (scores := super()._stored_fit()) is None:

@@ -159,10 +159,8 @@ class KernelRegressor(RegressorMixin, Machine):
         self._scores([x])  # refuses a bad sample, and an overflow
         return self._explanation(x, 0)
 
-    def _solver(self) -> PrecomputedSVR | None:
-        """An unfitted estimator with the same results from Gram matrices; None for the linear solver."""
-        if self.solver != "kernel":
-            return None
+    def _solver(self) -> PrecomputedSVR:
+        """An unfitted estimator that gives the results of the solver "kernel" from Gram matrices."""
         return PrecomputedSVR(kernel="precomputed", C=self.C, epsilon=self.epsilon)
 
     def _restore_fit(self, stored: Any) -> None:

@@ -133,8 +133,10 @@ class PrecomputedSVR(RegressorMixin, BaseEstimator):
         self.kernel = kernel
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        cost = _checks.positive("C", self.C)
+        epsilon = _checks.real("epsilon", self.epsilon, 0)
         lesson = Lesson.of(len(X), checked_targets(y), sample_weight)
-        weights, self.intercept_ = regress_gram(lesson.part_of(X), lesson, self.C, self.epsilon)
+        weights, self.intercept_ = regress_gram(lesson.part_of(X), lesson, cost, epsilon)
         self.weights_ = np.zeros(len(X))
         self.weights_[lesson.positions] = weights[0]
         return self

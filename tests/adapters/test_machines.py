@@ -61,7 +61,7 @@ def test_a_regressor_is_a_weighted_svm():
     svm = LinearSVR(max_iter=10**5, **options).fit(FEATURES[KEPT], TARGETS[KEPT] - centre, WEIGHTS[KEPT])
     model.set_params(solver="linear").fit(TREES, TARGETS, WEIGHTS)
     near(model.predict(TREES), svm.predict(FEATURES) + centre)
-    assert not hasattr(model, "index_") and model._solver() is None
+    assert not hasattr(model, "index_")
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR
 
 import kelpy
-from kelpy.sklearn import KernelClassifier, KernelSearchCV
+from kelpy.sklearn import KernelClassifier, KernelRegressor, KernelSearchCV
 from kelpy.sklearn.search import tables
 
 _rng = random.Random(0)
@@ -186,3 +186,17 @@ def test_classes_that_differ_only_in_an_attribute_are_different_kernels():
         return OneFeature()
 
     assert_same_search(SVR(kernel=SUM), {"kernel": [kernel_on("own"), kernel_on("noise")]}, X, TARGETS)
+
+
+def test_a_latent_kernel_sees_no_sample_without_weight():
+    frame = pd.DataFrame([sample["bow"] for sample in X])
+    weights = (frame["noise"] < 1.5).to_numpy(float)
+    model = KernelRegressor(kelpy.LatentSemanticKernel(kelpy.LinearKernel(), n_components=1))
+    ours, _ = assert_same_search(model, {"C": [1, 3]}, frame, TARGETS, fit={"sample_weight": weights})
+    assert list(ours.feature_names_in_) == ["own", "noise"]
+
+
+@pytest.mark.parametrize(("name", "value"), [("solver", "Linear"), ("C", np.inf), ("epsilon", -1)])
+def test_a_setting_is_refused_as_its_own_fit_would_refuse_it(name, value):
+    with pytest.raises(ValueError, match=f"^{name} must be"):
+        KernelSearchCV(KernelRegressor(TREES), {name: [value]}, cv=2, refit=False).fit(X, TARGETS)

@@ -17,6 +17,8 @@ from kelpy._types import Indices, Matrix
 from kelpy.engine.threads import Once
 from kelpy.kernels.base import Kernel
 from kelpy.sklearn.fitting import fitted_copy
+from kelpy.sklearn.identity import latent_parts
+from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.search.tables import as_positions
 from kelpy.sklearn.stopping import abandonable, warn_if_slow
 from kelpy.structures.collection import as_samples
@@ -81,11 +83,6 @@ def _matrices(
     return kernel.gram(train), kernel.gram(test, train)
 
 
-def takes_a_matrix(estimator: Any) -> bool:
-    """Whether it has one of our kernels, and would compute its Gram matrix."""
-    return isinstance(estimator.kernel, Kernel) and getattr(estimator, "solver", None) != "linear"
-
-
 class Scoring(NamedTuple):
     """What is the same for every candidate and fold."""
 
@@ -94,6 +91,17 @@ class Scoring(NamedTuple):
     fit_params: dict[str, Any]
     score_params: dict[str, Any]
     with_train_scores: bool
+
+    def shares_matrices(self, candidate: Any) -> bool:
+        """Whether its own fit would compute the Gram matrix that `FoldMatrices` holds for its kernel."""
+        if not isinstance(candidate.kernel, Kernel):
+            return False
+        if not isinstance(candidate, Machine):
+            return True
+        # Ours fit a latent kernel without the samples whose weight is 0.
+        weights = self.fit_params.get("sample_weight")
+        fits_on_fewer = weights is not None and not np.all(weights) and any(latent_parts(candidate.kernel))
+        return candidate.solver == "kernel" and not fits_on_fewer
 
     def outcome(self, candidate: Any, fold: Fold, matrices: FoldMatrices | None) -> dict[str, Any]:
         """The scores and times, under the names that scikit-learn's searches give them."""

@@ -196,3 +196,5 @@ class KernelSearchCV(GridSearchCV):
                 best.kernel = fitted_copy(best.kernel, as_samples(X))
             self.best_estimator_ = best.fit(X, y, **params)
         self.refit_time_ = time.perf_counter() - begun
+        if hasattr(best, "feature_names_in_"):
+            self.feature_names_in_ = best.feature_names_in_

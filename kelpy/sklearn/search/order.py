@@ -13,7 +13,7 @@ from kelpy.engine.threads import for_each, thread_count
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.latent.kernel import LARGEST_EXACT
 from kelpy.sklearn.identity import key_of, latent_parts
-from kelpy.sklearn.search.folds import Fold, FoldMatrices, Scoring, takes_a_matrix
+from kelpy.sklearn.search.folds import Fold, FoldMatrices, Scoring
 from kelpy.sklearn.search.tables import Recipe, Tables
 from kelpy.structures.collection import count
 
@@ -53,7 +53,7 @@ class Search:
         by_kernel: dict[str, list[int]] = {}
         others = []
         for k, candidate in enumerate(candidates):
-            if takes_a_matrix(candidate):
+            if self._scoring.shares_matrices(candidate):
                 by_kernel.setdefault(key_of(candidate.kernel), []).append(k)
             else:
                 others += [_Task(k, fold, None) for fold in range(len(self._folds))]
