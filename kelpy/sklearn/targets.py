@@ -9,6 +9,12 @@ from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from kelpy._errors import InvalidValueError, input_error_for
 from kelpy._types import Indices, Matrix, Vector
+from kelpy.structures.examples import is_missing
+
+_SEVERAL_LABELS = (
+    "for several labels a sample, y must hold only 0 and 1, with a column for each label: "
+    "scikit-learn's MultiLabelBinarizer makes such a matrix"
+)
 
 
 class Lesson(NamedTuple):
@@ -62,15 +68,28 @@ def checked_labels(y: Any) -> NDArray[Any]:
     """A label for each sample; or a matrix of flags, with a column for each of several labels."""
     if hasattr(y, "toarray"):
         y = y.toarray()
+    if not (isinstance(y, np.ndarray) and y.dtype != object):
+        _check_items(np.asarray(y, object))  # among texts, NumPy would make a class "nan" of a missing label
     array = np.asarray(y)
     if array.ndim == 2 and array.shape[1] > 1:
         if not ((array == 0) | (array == 1)).all():
-            raise InvalidValueError("a matrix as y must hold only 0 and 1, with a column for each label")
+            raise InvalidValueError(_SEVERAL_LABELS)
         return array == 1
     labels = column_or_1d(y, warn=True)
     assert_all_finite(labels, input_name="y")
     check_classification_targets(labels)
     return labels
+
+
+def _check_items(items: NDArray[np.object_]) -> None:
+    if items.ndim == 0:
+        return  # scikit-learn names this fault
+    for position, item in enumerate(items.flat):
+        if isinstance(item, list | tuple | set | frozenset | np.ndarray):
+            raise InvalidValueError(_SEVERAL_LABELS)
+        if is_missing(item):
+            sample, *_ = np.unravel_index(position, items.shape)
+            raise InvalidValueError(f"y lacks the label of sample {sample}, which is NaN or None")
 
 
 class Classes(NamedTuple):

@@ -50,7 +50,7 @@ def select(samples: Samples, representation: str | None, wanted: Structure) -> l
             raise  # which is no fault of this sample
         except InputError as error:
             where = "" if representation is None else f"in {representation!r}, "
-            cause = _MISSING if _is_missing(sample) else f"{error}{_pair_hint(sample)}"
+            cause = _MISSING if is_missing(sample) else f"{error}{_pair_hint(sample)}"
             raise SampleError(position, f"{where}{cause}") from None
     return structures
 
@@ -104,10 +104,10 @@ def representations_of(sample: Any) -> Mapping[str, Any] | None:
     return _parts(sample)
 
 
-def _is_missing(part: object) -> bool:
+def is_missing(part: object) -> bool:
     """Whether this is what a frame has for an empty cell, or a row of nothing else."""
     if isinstance(part, dict):
-        return bool(part) and all(not isinstance(cell, dict) and _is_missing(cell) for cell in part.values())
+        return bool(part) and all(not isinstance(cell, dict) and is_missing(cell) for cell in part.values())
     return part is None or (isinstance(part, float) and math.isnan(part)) or type(part).__name__ == "NAType"
 
 
@@ -148,7 +148,7 @@ def _only_part(sample: Any, parts: Mapping[str, Any], wanted: Structure, positio
         cause = f"it has several {wanted.name}s, so name one as the representation: {_listed(found)}"
     elif isinstance(sample, Pair):
         cause = f"this pair has no {wanted.name} of its own: use a kernel on pairs"
-    elif empty := [name for name, part in parts.items() if _is_missing(part)]:
+    elif empty := [name for name, part in parts.items() if is_missing(part)]:
         cause = f"it has no {wanted.name}, and in {_listed(empty)}, {_MISSING}"
     else:
         cause = f"expected a {wanted.name}, but it has only {_listed(parts)} (text must be named)"

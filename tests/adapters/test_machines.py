@@ -4,6 +4,7 @@ import random
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import plain
 import pytest
 import samples
@@ -134,3 +135,18 @@ def test_calibration_gives_probabilities(collection):
 
 def test_several_labels_pass_through_cross_validation():
     assert cross_val_predict(KernelClassifier(KERNEL, 10), TREES, SEVERAL, cv=3).tolist() == SEVERAL.tolist()
+
+
+@pytest.mark.parametrize(
+    ("y", "cause"),
+    [
+        (["x", np.nan, "y"], "label of sample 1"),
+        (["x", "y", None], "label of sample 2"),
+        (pd.Series(["x", None, "y"], dtype="string"), "label of sample 1"),
+        ([("x",), ("x", "y"), ()], "MultiLabelBinarizer"),
+        ([{"x"}, {"y"}, {"x"}], "MultiLabelBinarizer"),
+    ],
+)
+def test_labels_that_are_missing_or_listed_are_refused(y, cause):
+    with pytest.raises(ValueError, match=cause):
+        KernelClassifier(KERNEL).fit(TREES[:3], y)
