@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpy import _checks
-from kelpy._errors import InputError, InvalidValueError
+from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
 from kelpy._types import Indices
 from kelpy.cli.files import classes_of, read_samples
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 USUAL_COST = 3.0
 
-_LARGEST_SVM_VALUE = float(np.finfo(np.float32).max)  # LIBSVM keeps kernel values in single precision
 _NO_MATRIX = "pass --solver linear, which trains on the kernel's explicit features and needs no matrix"
 
 
@@ -123,17 +122,7 @@ class Learner:
         if self._options.solver == "kernel":
             require_memory(8 * n * n, f"the Gram matrix of {n:,} samples", _NO_MATRIX)
         with job(self._options.jobs):  # and not the model's n_jobs, which would be saved with it
-            try:
-                return self._search(data) if len(self.settings) > 1 else self._fit(data)
-            except InputError:
-                raise
-            except ValueError:
-                # scikit-learn refuses the solution that such values give. Any other refusal is a bug of ours.
-                largest = max(np.abs(kernel.diag(data.samples)).max() for kernel in self.kernels)
-                if largest > _LARGEST_SVM_VALUE:
-                    cause = f"the kernel's values reach {largest:.3g}, which is too large for an SVM"
-                    raise InvalidValueError(f"{cause}: pass --normalize") from None
-                raise
+            return self._search(data) if len(self.settings) > 1 else self._fit(data)
 
     def _estimator(self) -> KernelClassifier | KernelRegressor:
         return self._estimator_class(**self.settings[0].parameters, solver=self._options.solver)

@@ -9,12 +9,14 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 from sklearn.utils.validation import check_is_fitted
 
 from kelpy import _checks
+from kelpy._errors import InvalidValueError
 from kelpy._types import Matrix, Vector
 from kelpy.engine.threads import job, parallel_map
-from kelpy.sklearn.stopping import abandonable, fitted_on_gram, warn_if_slow
+from kelpy.sklearn.stopping import NORMALIZE, abandonable, fitted_on_gram, warn_if_slow
 from kelpy.sklearn.targets import Classes, Lesson, checked_labels, checked_targets
 
 MOST_LINEAR_ITERATIONS = 10_000
+LARGEST_SVM_VALUE = float(np.finfo(np.float32).max)  # LIBSVM keeps kernel values in single precision
 
 
 class Solution(NamedTuple):
@@ -34,7 +36,13 @@ def _solve(svm: Any, matrix: Any, y: NDArray[Any], sample_weights: Vector) -> So
     if isinstance(svm, LinearSVC | LinearSVR):
         abandonable(lambda: svm.fit(matrix, y, sample_weight=sample_weights))
         return Solution(svm.coef_.reshape(1, width), svm.intercept_)
-    fitted = fitted_on_gram(svm, matrix, y, sample_weights)
+    try:
+        fitted = fitted_on_gram(svm, matrix, y, sample_weights)
+    except ValueError:  # scikit-learn refuses the solution that such values give
+        if (largest := abs(matrix.diagonal()).max()) > LARGEST_SVM_VALUE:
+            cause = f"the kernel's values reach {largest:.3g}, which is too large for an SVM"
+            raise InvalidValueError(f"{cause}: {NORMALIZE}") from None
+        raise
     weights = np.zeros((1, width))
     weights[:, fitted.support_] = fitted.dual_coef_
     return Solution(weights, fitted.intercept_)

@@ -26,9 +26,10 @@ from kelpy.engine.threads import SECONDS_BETWEEN_LOOKS, usable_cores
 
 Result = TypeVar("Result")
 
+NORMALIZE = "normalize the kernel (kernel.normalized(), or --normalize on the command line)"
 SLOW_FIT = (
-    "the SVM may take very long, as it does where the kernel's values or C are large: normalize the kernel "
-    "(kernel.normalized(), or --normalize on the command line), scale a vector's features, or lower C"
+    f"the SVM may take very long, as it does where the kernel's values or C are large: {NORMALIZE}, "
+    "scale a vector's features, or lower C"
 )
 
 # A fit's iterations grow with C K(x, x), and each one visits every sample.

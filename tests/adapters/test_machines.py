@@ -150,3 +150,9 @@ def test_several_labels_pass_through_cross_validation():
 def test_labels_that_are_missing_or_listed_are_refused(y, cause):
     with pytest.raises(ValueError, match=cause):
         KernelClassifier(KERNEL).fit(TREES[:3], y)
+
+
+@pytest.mark.parametrize("cls", [KernelClassifier, KernelRegressor])
+def test_values_beyond_the_svms_range_get_the_remedy(cls):
+    with pytest.raises(ValueError, match=r"reach 9e\+50, which is too large for an SVM: normalize"):
+        cls(kelpy.LinearKernel()).fit([[1e25], [-2e25], [3e25]], [0, 1, 0])
