@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from kelpy import _checks
-from kelpy._errors import InputError, InvalidValueError
+from kelpy._errors import InputError, InvalidValueError, SampleError
 from kelpy.cli.files import naming_rows, output_suffix, read_samples, replacing_text
 from kelpy.io import writing
 from kelpy.storage.model_file import load
 from kelpy.structures.dataset import Dataset
+from kelpy.structures.examples import is_named_vector
 from kelpy.structures.pair import Pair
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def predict(options: Namespace) -> None:
     n_reasons = _checks.whole("--reasons", options.reasons, 1)
     data = _read_as_in_training(options, getattr(model, "read_options_", None))
     with naming_rows([], {options.data: data}):
-        samples = _named_for(model.kernel_, data, options.representation)
+        samples = _samples_for(model, data, options.representation)
         columns: Columns = {"sample": list(range(len(samples)))}
         if is_classifier(model):
             columns |= _classes(model, samples, options.scores)
@@ -78,6 +79,39 @@ def _read_as_in_training(options: Namespace, trained_with: Mapping[str, str] | N
         except InputError:
             pass  # new samples need have no such column, and any other fault is met again
     return read_samples(options.data, Namespace(**own))
+
+
+def _samples_for(
+    model: KernelClassifier | KernelRegressor, data: Dataset[Any], column: str | None
+) -> list[Any]:
+    if column is None and hasattr(model, "feature_names_in_"):  # of a frame, whose columns go by position
+        return [list(row.values()) for row in _cut_to(model.feature_names_in_.tolist(), data)]
+    if column is None and (names := _table_columns(model)):
+        return _cut_to(names, data)
+    return _named_for(model.kernel_, data, column)
+
+
+def _table_columns(model: KernelClassifier | KernelRegressor) -> list[str]:
+    """Their names, if `kelpy train` read a table of numbers. LIBSVM's features, in digits, may be absent."""
+    kept = model._fitted_samples()
+    if not (hasattr(model, "read_options_") and isinstance(kept, list) and kept and is_named_vector(kept[0])):
+        return []
+    return [] if all(str(name).isdigit() for name in kept[0]) else list(kept[0])
+
+
+def _cut_to(names: list[str], data: Dataset[Any]) -> list[dict[str, Any]]:
+    """A missing column would pass for zeros, and a further one would change the norms and distances."""
+    return [{name: _cell(row, name, position) for name in names} for position, row in enumerate(data)]
+
+
+def _cell(row: Any, name: str, position: int) -> Any:
+    cells = row if isinstance(row, Mapping) else {}
+    if name in cells:
+        return cells[name]
+    in_any_case = [cell for key, cell in cells.items() if str(key).lower() == name.lower()]
+    if len(in_any_case) != 1:
+        raise SampleError(position, f"it lacks the column {name!r}, which the model was trained on")
+    return in_any_case[0]
 
 
 def _named_for(kernel: Kernel[Any], data: Dataset[Any], column: str | None) -> list[Any]:

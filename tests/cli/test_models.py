@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_close
 from sklearn.metrics import r2_score, root_mean_squared_error
@@ -168,6 +169,28 @@ def test_a_model_from_python_predicts(run):
     kelpy.save(model.fit(trees, [[1, 1], [0, 1], [0, 0]] * 4), "several")
     assert columns(run("predict numbers trees.txt"))["prediction"][:3] == ["5", "6", "7"]
     assert columns(run("predict several trees.txt"))["prediction"][:3] == ["0 1", "1", ""]
+
+
+@pytest.mark.parametrize("trainer", ["shell", "python"])
+def test_a_table_is_cut_to_the_training_columns(trainer, run):
+    frame = pd.DataFrame(POINTS, columns=list("aBc"))
+    model = KernelClassifier(kelpy.LinearKernel().normalized(), C=3).fit(frame, CLASSES)
+    if trainer == "shell":
+        run("train classes.csv --label y --kernel linear --normalize -o model")
+    else:
+        kelpy.save(model, "model")
+    frame.assign(weight=70)[["c", "weight", "B", "a"]].to_csv("more.csv", index=False)
+    found = np.array(columns(run("predict model more.csv --scores"))["score_low"], float)
+    assert found == pytest.approx(model.decision_function(frame), abs=0.01)
+    frame[["a", "B"]].to_csv("fewer.csv", index=False)
+    assert "lacks the column 'c'" in run("predict model fewer.csv", status=2)
+
+
+def test_a_sparse_file_may_lack_a_feature(run, write):
+    write("no 1:-1 2:1\nyes 1:1 2:1\n", "train.svm")
+    write("no 1:3\n", "test.svm")
+    run("train train.svm --kernel linear -o model")
+    assert columns(run("predict model test.svm"))["prediction"] == ["yes"]
 
 
 def test_the_refusal_of_a_large_matrix_names_the_flag_that_works(run, write, monkeypatch):
