@@ -143,6 +143,12 @@ def test_a_model_reads_molecules_as_it_did_in_training(run, write):
         assert columns(run(f"predict model {file}"))["prediction"] == ["three", "two"]
     assert "--atom-label full" in run("predict model new.smi --atom-label element", status=2)
 
+    model = kelpy.load("model")
+    assert model.predict([{"smiles": kelpy.Graph.from_smiles("[Fe+2]", atom_label="full")}]) == "two"
+    for bare in "[Fe+2]", kelpy.Graph.from_smiles("[Fe+2]"):
+        with pytest.raises(ValueError, match="atom_label='full'"):
+            model.predict([{"smiles": bare}])
+
 
 def test_the_reasons_name_the_deciding_part_and_add_up_to_the_score(run):
     run("train trees.txt --kernel sstk --normalize -o model")
