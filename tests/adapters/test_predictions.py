@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import plain_parts
 import pytest
 import samples
@@ -203,3 +204,10 @@ def test_what_cannot_be_explained_is_refused():
         model.explain("(a b)", "z")
     with pytest.raises(TypeError, match="expected a tree"):
         model.explain(["(a b)", "(c d)"])
+
+
+@pytest.mark.parametrize("solver", ["kernel", "linear"])
+def test_a_frames_features_go_by_their_columns_names(solver):
+    frame = pd.DataFrame({"purr": [1, 0], "bark": [0, 1]})
+    model = KernelClassifier(kelpy.LinearKernel(), solver=solver).fit(frame, ["cat", "dog"])
+    assert [part.description for part in model.explain(frame.iloc[1])] == ["bark"]

@@ -23,7 +23,9 @@ class LinearCodebook(NamedTuple):
     is_dense: bool
 
     def name(self, feature: int) -> str:
-        return self.space.lookup(feature) if isinstance(self.space, Vocabulary) else f"feature {feature}"
+        if isinstance(self.space, Vocabulary):
+            return self.space.lookup(feature)
+        return self.space.names[feature] if self.space.names else f"feature {feature}"
 
 
 @registered("LinearKernel", spec="linear")
