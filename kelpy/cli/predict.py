@@ -16,6 +16,7 @@ from kelpy._errors import InputError, InvalidValueError, SampleError
 from kelpy.cli.files import naming_rows, output_suffix, read_samples, replacing_text
 from kelpy.io import writing
 from kelpy.storage.model_file import load
+from kelpy.structures.collection import NamedColumns
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import is_named_vector
 from kelpy.structures.pair import Pair
@@ -85,7 +86,7 @@ def _samples_for(
     model: KernelClassifier | KernelRegressor, data: Dataset[Any], column: str | None
 ) -> list[Any]:
     if column is None and hasattr(model, "feature_names_in_"):  # of a frame, whose columns go by position
-        return [list(row.values()) for row in _cut_to(model.feature_names_in_.tolist(), data)]
+        return list(map(_as_frame_row, _cut_to(model.feature_names_in_.tolist(), data)))
     if column is None and (names := _table_columns(model)):
         return _cut_to(names, data)
     return _named_for(model.kernel_, data, column)
@@ -102,6 +103,12 @@ def _table_columns(model: KernelClassifier | KernelRegressor) -> list[str]:
 def _cut_to(names: list[str], data: Dataset[Any]) -> list[dict[str, Any]]:
     """A missing column would pass for zeros, and a further one would change the norms and distances."""
     return [{name: _cell(row, name, position) for name in names} for position, row in enumerate(data)]
+
+
+def _as_frame_row(cells: dict[str, Any]) -> NamedColumns:
+    row = np.array(list(cells.values())).view(NamedColumns)
+    row.names = tuple(cells)
+    return row
 
 
 def _cell(row: Any, name: str, position: int) -> Any:

@@ -192,6 +192,15 @@ def test_a_table_is_cut_to_the_training_columns(trainer, run):
     assert "lacks the column 'c'" in run("predict model fewer.csv", status=2)
 
 
+def test_a_table_reaches_a_frames_model_with_its_names(run):
+    frame = pd.DataFrame(POINTS, columns=list("abc"))
+    kernel = kelpy.SemanticKernel(proximity=np.diag([1.0, 2, 9]), terms=list("cab"))
+    model = KernelClassifier(kernel).fit(frame, CLASSES)
+    kelpy.save(model, "model")
+    found = np.array(columns(run("predict model classes.csv --scores"))["score_low"], float)
+    assert_close(found, model.decision_function(frame))
+
+
 def test_a_sparse_file_may_lack_a_feature(run, write):
     write("no 1:-1 2:1\nyes 1:1 2:1\n", "train.svm")
     write("no 1:3\n", "test.svm")
