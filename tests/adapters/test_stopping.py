@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 
 import numpy as np
 import psutil
@@ -59,6 +60,18 @@ def test_a_fit_that_outruns_its_iterations_is_finished(way, monkeypatch):
     assert (fitted is not svm) == (way == "process")
     expected = SVR(kernel="precomputed", C=2).fit(gram, X[40:80, 0], weights)
     assert_close(fitted.predict(gram), expected.predict(gram))
+
+
+def test_a_search_leaves_its_own_thread_free_for_ctrl_c():
+    threads = []
+
+    class Watched(SVC):
+        def fit(self, X, y):
+            threads.append(threading.current_thread())
+            return super().fit(X, y)
+
+    KernelSearchCV(Watched(kernel=LINEAR), {"C": [1]}, cv=2, n_jobs=1).fit(X[:20], Y[:20])
+    assert len(threads) == 3 and threading.current_thread() not in threads
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")

@@ -22,8 +22,10 @@ from kelpy._types import SampleCollection
 from kelpy.engine.threads import job
 from kelpy.kernels.base import Kernel
 from kelpy.sklearn.fitting import fitted_copy
+from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.search.folds import Fold, Scoring
 from kelpy.sklearn.search.order import Search
+from kelpy.sklearn.stopping import abandonable
 from kelpy.structures.collection import as_samples, count
 
 USUAL_MEMORY_SHARE = 0.5  # of what is available
@@ -191,10 +193,14 @@ class KernelSearchCV(GridSearchCV):
     def _refit(self, X: Any, y: Any, params: dict[str, Any]) -> None:
         best = self._candidate(self.best_params_)
         begun = time.perf_counter()
-        with job(self.n_jobs):
-            if isinstance(best.kernel, Kernel) and not hasattr(best, "_solver"):  # ours fit their own
-                best.kernel = fitted_copy(best.kernel, as_samples(X))
-            self.best_estimator_ = best.fit(X, y, **params)
+
+        def fitted() -> Any:
+            with job(self.n_jobs):
+                if isinstance(best.kernel, Kernel) and not isinstance(best, Machine):  # ours fit their own
+                    best.kernel = fitted_copy(best.kernel, as_samples(X))
+                return best.fit(X, y, **params)
+
+        self.best_estimator_ = fitted() if isinstance(best, Machine) else abandonable(fitted)
         self.refit_time_ = time.perf_counter() - begun
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_
