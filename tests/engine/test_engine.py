@@ -128,10 +128,10 @@ CTRL_C_PATIENCE = 10
 # Each would take many minutes.
 ENDLESS = {
     "tree": "kelpy.PartialTreeKernel(lam=0.01).value(*[kelpy.Tree('a', ['b'] * 900_000)] * 2)",
-    "sequence": "kelpy.SequenceKernel().value('ab' * 500_000, 'ba' * 500_000)",
+    "sequence": "kelpy.SequenceKernel(max_length=40).value('ab' * 100_000, 'ba' * 100_000)",
     "windows": "kelpy.GappedKmerKernel(length=40, n_informative=30).diag(['AC' * 3_000_000])",
     "patterns": "kelpy.GappedKmerKernel(length=20, n_informative=6).diag(['ACGT' * 2_000_000])",
-    "threads": "kelpy.SequenceKernel().gram(['ab' * 500_000] * 2, ['ba' * 500_000] * 3, n_jobs=2)",
+    "threads": "kelpy.SequenceKernel(max_length=40).gram(['ab' * 10**5] * 2, ['ba' * 10**5] * 3, n_jobs=2)",
     "features": "kelpy.SubSetTreeKernel().features(['(a ' * 900_000 + 'b' + ')' * 900_000])",
     "eigenvectors": "kelpy.LatentSemanticKernel(kelpy.RbfKernel(kelpy.LinearKernel()), n_components=3000,"
     " method='exact').fit([[k / 3] for k in range(7000)])",
