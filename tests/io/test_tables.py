@@ -222,3 +222,8 @@ def test_a_closing_total_is_warned_of(text, write):
 )
 def test_a_sample_called_total_is_not(text, write):
     assert len(kelpy.read(write(text))) == 3
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_usual_name_for_samples_shows_the_header(write):
+    assert list(kelpy.read(write("name,SMILES\na,CCO\nb,c1ccccc1O\n", "a.csv")).column("name")) == ["a", "b"]

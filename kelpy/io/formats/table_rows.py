@@ -13,6 +13,7 @@ from kelpy.structures.labels import is_number
 
 _DEFAULT_LABEL = "label"
 _SEPARATORS = "\t;,|"  # the rarer in text, the earlier
+_USUAL_NAMES = {"smiles", "sequence", "sentence", "text", "tree"}  # of a column of samples
 _ROWS_INSPECTED = 30  # for the header, which may have a title above it
 _TREE_START = re.compile(r"(?!\([^()]*\).)\(\s*+\(?\s*+\w")
 _SUMMARY = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
@@ -155,6 +156,8 @@ def _check_is_header(source: Source, header: Row, rows: list[Row]) -> None:
         if is_number(name) or has_entities(name) or is_bracketed(name):
             cause = f"a table needs a header that names its columns, but {quoted(name)} is data"
             raise source.error(header.line, cause)
+    if any(name.lower() in _USUAL_NAMES for name in header.cells):
+        return
     for place, name in enumerate(header.cells):
         if all(_look(row.cells[place]) != _look(name) for row in rows[:_ROWS_INSPECTED]):
             return
