@@ -121,3 +121,9 @@ def test_an_entry_without_atoms_keeps_its_place(write):
     with pytest.warns(UserWarning, match="line 3: the molecule has no atoms"):
         data = kelpy.read(write("smiles\tlabel\nC\ta\n\tb\nCC\tc\n", "in.smi"))
     assert [graph.n_nodes for graph in data] == [1, 0, 2]
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+def test_the_column_called_smiles_goes_before_others_that_say_so(separator, write):
+    text = lines("N {}\n", "smiles_checked SMILES\n").replace(" ", separator)
+    assert list(kelpy.read(write(text, "in.smi"))) == GRAPHS

@@ -35,6 +35,11 @@ def names_smiles(text: str) -> bool:
     return "smiles" in text.lower()
 
 
+def _smiles_column(names: list[str]) -> str:
+    """The one that is called just that, or else the first that says so."""
+    return min(filter(names_smiles, names), key=lambda name: name.lower() != "smiles")
+
+
 def _header(source: Source) -> tuple[int, str] | None:
     """The last line that says "smiles" above the first molecule, with its number."""
     header = None
@@ -74,7 +79,7 @@ def _entries_without_header(source: Source) -> Iterator[Entry]:
 
 def _entries_of_table(source: Source, header: str) -> Iterator[Entry]:
     names = [name.strip(' "') for name in _TABLE_SEPARATOR.split(header)]
-    column = next(filter(names_smiles, names))
+    column = _smiles_column(names)
     table = table_rows.read(source, column)  # the column by which it finds the header
     assert table.label_place is not None
     for row in table.rows:
@@ -88,7 +93,7 @@ def _entries_between_spaces(source: Source, header_line: int, header: str) -> It
         raise source.error(
             header_line, "two columns have one name: if names hold spaces, put tabs between them"
         )
-    column = next(filter(names_smiles, names))
+    column = _smiles_column(names)
     for number, line in source.lines():
         if number <= header_line or line.split() == names:  # joined files repeat the header
             continue
