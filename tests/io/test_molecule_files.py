@@ -127,3 +127,9 @@ def test_an_entry_without_atoms_keeps_its_place(write):
 def test_the_column_called_smiles_goes_before_others_that_say_so(separator, write):
     text = lines("N {}\n", "smiles_checked SMILES\n").replace(" ", separator)
     assert list(kelpy.read(write(text, "in.smi"))) == GRAPHS
+
+
+def test_an_empty_name_shifts_no_column(write):
+    data = kelpy.read(write("CCO\t\t1\t7\nCCN\tamine\t0\t8\n", "in.smi"), label="3")
+    assert data.labels.tolist() == ["1", "0"]
+    assert data.metadata[0] == {"smiles": "CCO", "name": "", "4": "7"}

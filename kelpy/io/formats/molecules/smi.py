@@ -65,7 +65,7 @@ def _starts_with_molecule(line: str) -> bool:
 def _smiles_and_rest(line: str) -> tuple[str, str]:
     match = _PLAIN_LINE.match(line)
     assert match is not None  # every part of the pattern is optional
-    return match[1], match[2].strip()
+    return match[1], match[2].strip(" ")  # a tab here ends an empty name
 
 
 def _entries_without_header(source: Source) -> Iterator[Entry]:
@@ -99,7 +99,7 @@ def _entries_between_spaces(source: Source, header_line: int, header: str) -> It
             continue
         cells = _WORD.findall(line)
         if names == [column, names[-1]]:  # all that follows the SMILES is its name
-            cells = list(_smiles_and_rest(line))
+            cells = [cell.strip() for cell in _smiles_and_rest(line)]
         if len(cells) != len(names):
             cause = f"the row has {len(cells)} cells, but the header {len(names)}"
             raise source.error(
