@@ -133,3 +133,9 @@ def test_an_empty_name_shifts_no_column(write):
     data = kelpy.read(write("CCO\t\t1\t7\nCCN\tamine\t0\t8\n", "in.smi"), label="3")
     assert data.labels.tolist() == ["1", "0"]
     assert data.metadata[0] == {"smiles": "CCO", "name": "", "4": "7"}
+
+
+@pytest.mark.parametrize("value", [">100 <i>uM</i>", ">10 <nM>", "> <5 and >3"])
+def test_a_value_with_angle_brackets_is_no_name(value, write):
+    data = kelpy.read(write(SDF.replace(">100", value), "in.sdf"), label="pKa")
+    assert data.labels.tolist() == [*LABELS[:2], value]

@@ -18,6 +18,8 @@ _COUNTS = re.compile(r"[ 0-9]{6,}V[23]000", re.IGNORECASE)
 _END_OF_BLOCK = "M  END"
 _END_OF_RECORD = "$$$$"
 _PROPERTY_NAME = re.compile(r">[^<]*<(.+)>")
+# Where the blank line above a name is missing, only this plainer form tells it from a value that has a ">".
+_PLAIN_PROPERTY_NAME = re.compile(r">(?:\s+\w+\s)?\s*<(.+)>(?:\s*\(.*\))?$")
 
 
 def is_sdf(source: Source) -> bool:
@@ -70,7 +72,7 @@ def _properties(source: Source, first: int, lines: list[str]) -> dict[str, str]:
     values: dict[str, list[str]] = {}
     value: list[str] | None = None  # that is being read
     for number, line in enumerate(lines, first):
-        named = _PROPERTY_NAME.match(line)
+        named = (_PROPERTY_NAME if value is None else _PLAIN_PROPERTY_NAME).match(line)
         if named or (value is None and line.startswith(">")):  # a field may have only a number
             name = (named[1] if named else line.removeprefix(">")).strip()
             if name in values:
