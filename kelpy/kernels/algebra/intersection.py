@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from kelpy._core.matrix.sparse import SparseRows
 from kelpy._errors import InvalidTypeError, SampleError
 from kelpy._memory import require_memory
 from kelpy._parameters import parameter
@@ -28,6 +29,7 @@ from kelpy.structures.flat.ranges import owner_of, starts_of
 SORTING_COST = 200  # of one count
 LEVEL_COST = 30  # of one entry of the features
 BYTES_FOR_AN_ENTRY = 48  # while the features are made
+SHRINKING = 64  # binary digits, after which no sum of counts overflows
 
 
 @registered("IntersectionKernel", spec="intersection")
@@ -99,7 +101,16 @@ class _Minima(SparseEncoding[Any]):
 
     def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
         """A minimum is one of the counts, so only a sum of values near float64's largest can leave it."""
-        return Wide(self.paired(rows, other, columns))
+        plain = self.paired(rows, other, columns)
+        values = Wide(plain)
+        if len(lost := np.flatnonzero(np.isinf(plain))):
+            values[lost] = Wide(self._shrunk.paired(rows[lost], other._shrunk, columns[lost]), SHRINKING)
+        return values
+
+    @UnlockedProperty
+    def _shrunk(self) -> SparseRows:
+        starts, features, values = self.whole().rows.arrays
+        return SparseRows(starts, features, np.ldexp(values, -SHRINKING), self.by_minimum)
 
     def features(self, columns: Self, budget: float) -> Features | None:
         levels = columns.levels

@@ -57,6 +57,14 @@ def test_a_base_without_counts_is_refused(base):
         kelpy.IntersectionKernel(base).gram([])
 
 
+def test_minmax_is_right_where_a_sum_of_minima_overflows():
+    X = np.array([[1, 0.5, 1], [1, 1, 1], [0.1, 0, 0]]) * 1e308
+    expected = [[1, 2.5 / 3, 0.1 / 2.5], [2.5 / 3, 1, 0.1 / 3], [0.1 / 2.5, 0.1 / 3, 1]]
+    kernel = kelpy.TanimotoKernel(INTERSECTION)
+    assert_close(kernel.gram(X), expected)
+    assert_close(kernel.gram(X[:2], X), expected[:2])
+
+
 def test_tanimoto_is_right_where_the_raw_values_leave_float64():
     X = [[scale * a, scale * b] for scale in (0, 1e-200, 1, 1e150, 1e200) for a, b in ((1, 2), (3, 0.5))]
 
