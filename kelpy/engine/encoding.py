@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -24,6 +24,7 @@ from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy._wide import Wide
 
 Codebook = TypeVar("Codebook")
+Way = TypeVar("Way")
 
 
 class Features(NamedTuple):
@@ -135,6 +136,16 @@ def loads_of(sizes: ArrayLike, most_samples: int, most_size: float) -> Vector:
     Choose both so that a tile takes tens of milliseconds, and a block stays in the cache.
     """
     return np.maximum(np.divide(sizes, most_size), 1 / most_samples)
+
+
+def paired_by_cheapest(costs: Mapping[Way, Vector], paired_by: Callable[[Way, Indices], Vector]) -> Vector:
+    """`costs` has each way's cost for each pair. `paired_by` computes the pairs at some places in one way."""
+    cheapest = np.argmin(list(costs.values()), axis=0)
+    values = np.empty(len(cheapest))
+    for k, way in enumerate(costs):
+        if len(chosen := np.flatnonzero(cheapest == k)):
+            values[chosen] = paired_by(way, chosen)
+    return values
 
 
 def encode_both(kernel: Encoder, X: Samples, Y: Samples | None) -> tuple[Encoding[Any], Encoding[Any]]:

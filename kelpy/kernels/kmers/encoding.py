@@ -15,7 +15,7 @@ from kelpy._core.kmers.sliced_columns import SlicedColumns
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Indices, Matrix, Samples, Vector
-from kelpy.engine.encoding import Encoding, Features, Sides, span
+from kelpy.engine.encoding import Encoding, Features, Sides, paired_by_cheapest, span
 from kelpy.engine.features import affordable_features
 from kelpy.engine.threads import Once
 from kelpy.kernels.features import SparseEncoding
@@ -130,12 +130,9 @@ class KmerEncoding(Encoding[KmerCodebook]):
 
     def paired(self, rows: Indices, other: Self, columns: Indices) -> Vector:
         each = other.pair_costs(Size.of_each(self.n_windows[rows]), Size.of_each(other.n_windows[columns]))
-        cheapest = np.argmin(list(each.values()), axis=0)
-        values = np.empty(len(rows))
-        for k, way in enumerate(each):
-            if (chosen := cheapest == k).any():
-                values[chosen] = self._paired_by(way, rows[chosen], other, columns[chosen])
-        return values
+        return paired_by_cheapest(
+            each, lambda way, chosen: self._paired_by(way, rows[chosen], other, columns[chosen])
+        )
 
     def pair_costs(self, rows: Size, columns: Size) -> dict[Way, Vector]:
         """For each pair, with these sequences as the columns."""

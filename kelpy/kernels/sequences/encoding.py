@@ -14,7 +14,7 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Vector
 from kelpy._wide import Wide
-from kelpy.engine.encoding import Encoding, Features, span
+from kelpy.engine.encoding import Encoding, Features, paired_by_cheapest, span
 from kelpy.engine.features import WAY_OUT
 from kelpy.engine.threads import Once
 from kelpy.kernels.explicit.subsequences import within_budget
@@ -167,12 +167,9 @@ class SequenceEncoding(Encoding[SequenceCodebook]):
         if is_small(self.rule, self.sequences, other.sequences, len(rows)):
             return self._paired_by(Way.LANES, rows, other, columns)
         each = self._against(other).meeting.pair_costs(rows, columns)
-        cheapest = np.argmin(list(each.values()), axis=0)
-        values = np.empty(len(rows))
-        for k, way in enumerate(each):
-            if (chosen := cheapest == k).any():
-                values[chosen] = self._paired_by(way, rows[chosen], other, columns[chosen])
-        return values
+        return paired_by_cheapest(
+            each, lambda way, chosen: self._paired_by(way, rows[chosen], other, columns[chosen])
+        )
 
     def _paired_by(self, way: Way, rows: Indices, other: Self, columns: Indices) -> Vector:
         if way is Way.WORDS:
