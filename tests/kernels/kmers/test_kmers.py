@@ -202,8 +202,10 @@ def test_too_many_words_are_refused_at_once_and_values_still_come(rng):
     kernel = GappedKmerKernel(length=60, n_informative=30)
     read = dna(rng, 60)
     with pytest.raises(MemoryError, match="features"):
-        kernel.explain(read, read)
+        kelpy.IntersectionKernel(kernel).gram([read])
     assert kernel.value(read, read) == pytest.approx(math.comb(60, 30), rel=1e-12)
+    [whole] = kernel.explain(read, read)
+    assert whole.value == pytest.approx(math.comb(60, 30), rel=1e-12)
 
 
 def test_many_mismatches_keep_their_digits():
