@@ -21,6 +21,11 @@ def starts_with_hash(line: str) -> bool:
     return line[0] == "#"
 
 
+def is_true_comment(line: str) -> bool:
+    """A spreadsheet's error is none: it stands where a value should."""
+    return starts_with_hash(line) and not SPREADSHEET_ERROR.match(line)
+
+
 class Source:
     def __init__(self, name: str, text: str | bytes) -> None:
         """Bytes must be valid UTF-8."""

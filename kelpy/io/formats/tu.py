@@ -15,9 +15,9 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, PathLike
 from kelpy.io.fields import parse_whole
-from kelpy.io.formats.tu_files import is_comment, read_parts
+from kelpy.io.formats.tu_files import read_parts
 from kelpy.io.formats.tu_vectors import vectors_by_graph
-from kelpy.io.source import SPREADSHEET_ERROR, Source
+from kelpy.io.source import SPREADSHEET_ERROR, Source, is_true_comment
 from kelpy.io.words import NOT_PLAIN, Words
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.flat.arcs import Arcs, cut_at
@@ -152,7 +152,7 @@ def _labels_for(source: Source | None, count: int, of_what: str) -> tuple[str, .
     distinct = Vocabulary()
     numbers, _ = distinct.add_all([source.text.split("\n")])
     lines = [line.strip() for line in distinct.added]
-    is_label = np.array([bool(line) and not is_comment(line) for line in lines])
+    is_label = np.array([bool(line) and not is_true_comment(line) for line in lines])
     labels = np.array([",".join(_columns(line)) for line in lines], object)[numbers[is_label[numbers]]]
     if len(labels) != count:
         raise source.error(None, f"it has {len(labels)} labels for {count} {of_what}")

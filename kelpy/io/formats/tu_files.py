@@ -10,7 +10,7 @@ from kelpy._errors import FormatError
 from kelpy._files.archives import open_member, open_zip, zip_members
 from kelpy._files.text import read_text, whole_text
 from kelpy._types import PathLike
-from kelpy.io.source import SPREADSHEET_ERROR, Source
+from kelpy.io.source import Source, is_true_comment
 
 _FILE_NAME = re.compile(
     r"""(?P<collection>.*) _
@@ -24,18 +24,13 @@ _GLOB_SYMBOL = re.compile(r"[][*?]")
 _NEEDED_PARTS = ("A", "graph_indicator")
 
 
-def is_comment(line: str) -> bool:
-    """A spreadsheet's error is none: it stands where a value should."""
-    return line[0] == "#" and not SPREADSHEET_ERROR.match(line)
-
-
 class _Part(Source):
     """One of the files, which a spreadsheet may have saved."""
 
     def __init__(self, name: str, text: str) -> None:
         super().__init__(name, _QUOTED_NUMBER.sub(r"\1", text) if '"' in text else text)
 
-    def lines(self, is_comment: Callable[[str], bool] | None = is_comment) -> Iterator[tuple[int, str]]:
+    def lines(self, is_comment: Callable[[str], bool] | None = is_true_comment) -> Iterator[tuple[int, str]]:
         return super().lines(is_comment)
 
 
