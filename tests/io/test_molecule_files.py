@@ -139,3 +139,9 @@ def test_an_empty_name_shifts_no_column(write):
 def test_a_value_with_angle_brackets_is_no_name(value, write):
     data = kelpy.read(write(SDF.replace(">100", value), "in.sdf"), label="pKa")
     assert data.labels.tolist() == [*LABELS[:2], value]
+
+
+@pytest.mark.parametrize("header", ["# a comment", "smiles name", "smiles\tname"])
+def test_a_spreadsheets_error_is_no_comment(header, write):
+    with pytest.raises(kelpy.FormatError, match="line 3: RDKit rejects the SMILES '#N/A'"):
+        kelpy.read(write(f"{header}\nCCO\ta\n#N/A\tb\n", "in.smi"))

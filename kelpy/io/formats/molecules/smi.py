@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kelpy._errors import InvalidValueError
 from kelpy.io.formats import table_rows
 from kelpy.io.formats.molecules.entries import Entry, dataset_of
-from kelpy.io.source import Source
+from kelpy.io.source import Source, is_true_comment
 from kelpy.structures.biochemistry.molecules import AtomLabel, parse_smiles
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.graph import Graph
@@ -70,7 +70,7 @@ def _smiles_and_rest(line: str) -> tuple[str, str]:
 
 def _entries_without_header(source: Source) -> Iterator[Entry]:
     """A name may hold spaces and commas, so only tabs start further columns."""
-    for number, line in source.lines():
+    for number, line in source.lines(is_true_comment):
         smiles, rest = _smiles_and_rest(line)
         name, *others = map(str.strip, rest.split("\t"))
         numbered = {str(column): text for column, text in enumerate(others, 3)}
@@ -94,7 +94,7 @@ def _entries_between_spaces(source: Source, header_line: int, header: str) -> It
             header_line, "two columns have one name: if names hold spaces, put tabs between them"
         )
     column = _smiles_column(names)
-    for number, line in source.lines():
+    for number, line in source.lines(is_true_comment):
         if number <= header_line or line.split() == names:  # joined files repeat the header
             continue
         cells = _WORD.findall(line)
