@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import SampleError
-from kelpy._types import Indices, Samples
+from kelpy._types import Indices, Numbers, Samples
 from kelpy.structures.examples import select
 from kelpy.structures.flat.ranges import owner_of
 from kelpy.structures.flat.sequences import NO_LETTER, SEQUENCE, FlatSequences
@@ -54,6 +55,8 @@ class Strands(NamedTuple):
             )
         digits = [alphabet.digits.get(letter, NO_LETTER) for letter in flat.vocabulary.added]
         table = np.array([*digits, NO_LETTER], np.int32)  # which NO_LETTER finds by counting from the end
+        if NO_LETTER in digits:
+            _warn_of_another_alphabet(flat, table, alphabet)
         vocabulary = Vocabulary()
         vocabulary.add_all([alphabet.letters])
         return cls(TokenRows(flat.starts, table.take(flat.letters[:, :1])), flat.lengths, vocabulary, False)
@@ -67,6 +70,19 @@ class Strands(NamedTuple):
         """Of a digit. An open alphabet has a spare one, for all the letters that only the rows have."""
         highest = self.radix if self.is_open else self.radix - 1
         return max(1, highest.bit_length())
+
+
+def _warn_of_another_alphabet(flat: FlatSequences, digits: Numbers, alphabet: Alphabet) -> None:
+    """A few strays, such as N, are usual. Where most letters are, the values would be 0 without a word."""
+    counts = np.bincount(flat.letters[:, 0] + 1)[1:]  # without those of None
+    strays = np.where(digits[: len(counts)] == NO_LETTER, counts, 0)
+    if 2 * strays.sum() > counts.sum():
+        commonest = flat.vocabulary.lookup(int(strays.argmax()))
+        warnings.warn(
+            f"most letters, such as {commonest!r}, are outside the kernel's alphabet {alphabet.letters!r}, "
+            "and a window with one counts for nothing",
+            stacklevel=3,
+        )
 
 
 def _refuse_features(flat: FlatSequences) -> None:

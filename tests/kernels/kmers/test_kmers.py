@@ -84,6 +84,7 @@ SHORT_WORDS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:most letters")
 @pytest.mark.parametrize("way", Way, ids=lambda way: way.name)
 def test_each_way_gives_the_definition_exactly(way, force, rng):
     force(way)
@@ -225,6 +226,24 @@ def test_a_window_with_none_counts_for_nothing():
 @pytest.mark.parametrize("name", ["DNA", "rna", "Dna"])
 def test_an_alphabets_name_is_never_its_letters(name):
     assert MismatchKernel(length=2, alphabet=name).value("AU", "at") == 7
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        MismatchKernel(alphabet="proteins"),
+        MismatchKernel(alphabet="dna"),
+        GappedKmerKernel(reverse_complement=True),
+    ],
+)
+def test_sequences_in_another_alphabet_get_a_warning(kernel):
+    with pytest.warns(UserWarning, match="such as 'K', are outside the kernel's alphabet"):
+        assert kernel.gram(["MKKPITEAIKAKDNQGRF"]) == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_some_strays_get_no_warning():
+    assert MismatchKernel(length=2, alphabet="dna").diag(["ACGT", "NNN", [None] * 9, ""]).any()
 
 
 def test_an_alphabet_of_digits_stays_text_in_a_spec():
