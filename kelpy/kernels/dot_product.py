@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding
 from kelpy.engine.features import affordable_features
@@ -39,6 +41,8 @@ class DotProductKernel(Kernel[Codebook]):
         if ours is None or theirs is None:
             return None
         features, values = weighted_products(ours.matrix, theirs.matrix, score.weights)
+        if not np.isfinite(values).all():  # a feature overflowed, which the value need not
+            return None
         return by_features(features, values, theirs.name, [self._places(own, columns) for own in samples])
 
     def _places(self, sample: object, columns: Encoding[Any]) -> Places | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kelpy._parameters import NAME, POSITIVE, OrNone, parameter
 from kelpy._types import Samples
-from kelpy.kernels.base import Kernel
+from kelpy.kernels.dot_product import DotProductKernel
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.graphs.gaussian_hops import GaussianHops
 from kelpy.kernels.graphs.hops import Hops
@@ -16,7 +16,7 @@ from kelpy.structures.flat.graphs import GRAPH
 
 
 @registered("GraphHopperKernel", spec="graphHopper")
-class GraphHopperKernel(Kernel[int | None]):
+class GraphHopperKernel(DotProductKernel[int | None]):
     """Compares the vectors of the nodes that are met in step, along shortest paths of equal length.
 
     ``K(G, H) = Σ ⟨M(v), M(w)⟩ k(v, w)``, over the nodes v of G and w of H

@@ -15,6 +15,7 @@ from plain_graphs import graph_hopper
 import kelpy
 from kelpy import Graph, GraphHopperKernel, _simd
 from kelpy.kernels.graphs import gaussian_hops, linear_hops
+from kelpy.sklearn import KernelRegressor
 
 both_forms = pytest.mark.parametrize("gamma", [None, 0.3])
 
@@ -39,6 +40,22 @@ def test_many_ties_and_unlike_diameters_give_the_definition_in_every_way(gamma, 
     encoding = kernel._encode(graphs, None)
     rows, columns = np.indices(expected.shape).reshape(2, -1)
     assert_close(encoding.wide(rows, encoding, columns).floats(), expected.ravel())
+
+
+@pytest.mark.parametrize(("gamma", "n_contributions"), [(None, 3), (0.5, 1)])
+def test_a_prediction_is_explained_by_the_features_where_there_are_some(gamma, n_contributions):
+    graphs = [Graph([(0, 1)], node_vectors=[1, value]) for value in (2, 3, 7, 4)]
+    model = KernelRegressor(GraphHopperKernel(gamma=gamma)).fit(graphs[:3], [1, 2, 6])
+    explanation = model.explain(graphs[3])
+    assert len(explanation) == n_contributions
+    assert_close(explanation.value + explanation.intercept, model.predict(graphs[3:])[0])
+
+
+def test_a_prediction_is_explained_where_the_features_overflow():
+    graphs = [Graph([(0, 1)], node_vectors=[1e308, value]) for value in (1e308, -1e307, -1e308)]
+    model = KernelRegressor(GraphHopperKernel().normalized()).fit(graphs, [1, 2, 6])
+    explanation = model.explain(graphs[0])
+    assert_close(explanation.value + explanation.intercept, model.predict(graphs[:1])[0])
 
 
 def test_the_longest_path_may_start_at_any_node():
