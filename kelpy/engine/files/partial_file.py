@@ -173,6 +173,7 @@ class PartialFile:
             for first in range(0, height, LINES_AT_A_TIME):  # between which Ctrl-C is seen
                 lines = np.ascontiguousarray(values[first : first + LINES_AT_A_TIME])
                 self._write_at(self._offset(top + first, left), lines.data)
+                self._start_writeback(self._offset(top + first, left), lines.nbytes)
             return
         room = np.empty((LINES_AT_A_TIME, width), self._job.dtype)
         for first in range(0, height, LINES_AT_A_TIME):
@@ -181,6 +182,11 @@ class PartialFile:
             tiles.store(values[:, some] if transposed else values[some], lines, transposed, False)
             for row, line in enumerate([lines] if are_consecutive else lines, top + first):
                 self._write_at(self._offset(row, left), line.data)
+
+    def _start_writeback(self, offset: int, size: int) -> None:
+        """Linux then sends these bytes to the disk while the next are written, which shortens the `fsync`."""
+        if hasattr(os, "posix_fadvise"):
+            os.posix_fadvise(self._file.fileno(), offset, size, os.POSIX_FADV_DONTNEED)
 
     def _write_at(self, offset: int, data: bytes | memoryview) -> None:
         # Plain writes report a full disk as an error, where a memory map would raise SIGBUS.
