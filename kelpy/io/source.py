@@ -18,7 +18,7 @@ SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\da-z][^\s,;:a-z]*[!?]|\w/\w|NV)
 
 
 def starts_with_hash(line: str) -> bool:
-    return line[0] == "#"
+    return line.startswith("#")
 
 
 def is_true_comment(line: str) -> bool:

@@ -227,3 +227,8 @@ def test_a_sample_called_total_is_not(text, write):
 @pytest.mark.filterwarnings("error")
 def test_a_usual_name_for_samples_shows_the_header(write):
     assert list(kelpy.read(write("name,SMILES\na,CCO\nb,c1ccccc1O\n", "a.csv")).column("name")) == ["a", "b"]
+
+
+def test_a_spreadsheets_error_in_the_only_column_keeps_its_row(write):
+    data = kelpy.read(write("smiles\nCCO\n#N/A\n# a remark\nCCN\n", "a.csv"))
+    assert len(data) == 3

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kelpy._errors import FormatError, InvalidTypeError, suggestion
 from kelpy._files.text import MAX_LINE, quoted
-from kelpy.io.source import Source
+from kelpy.io.source import Source, is_true_comment
 from kelpy.structures.labels import is_number
 
 _DEFAULT_LABEL = "label"
@@ -201,7 +201,7 @@ def _rows(source: Source, separator: str, *, has_quotes: bool = True, strict: bo
     try:
         for cells in reader:
             texts = list(map(str.strip, cells))
-            is_comment = len(cells) == 1 and cells[0].startswith("#")
+            is_comment = len(cells) == 1 and is_true_comment(cells[0])
             if any(texts) and not is_comment:
                 yield Row(line, texts)
             line = reader.line_num + 1
