@@ -188,12 +188,15 @@ class Explanation:
         if len(rest):
             rows.append((self._values[rest].sum(), f"{len(rest):,} more"))
         if self.intercept is not None:
-            sources = f"{self.value:+.4g} from {len(self):,} contributions"
+            sources = f"{self.value:+.4g} from {self._count()}"
             title = f"{heading(self)}: {sources}, {self.intercept:+.4g} from the intercept"
             return "\n".join([title, *(f"{value:+10.4g}  {text}" for value, text in rows)])
         whole = self.value or math.inf  # the shares of a sum of 0 show as 0
         lines = [f"{value:10.4g} {value / whole:6.1%}  {text}" for value, text in rows]
-        return "\n".join([f"K = {self.value:.6g}, from {len(self):,} contributions", *lines])
+        return "\n".join([f"K = {self.value:.6g}, from {self._count()}", *lines])
+
+    def _count(self) -> str:
+        return "1 contribution" if len(self) == 1 else f"{len(self):,} contributions"
 
     def __repr__(self) -> str:
         return self.text()
