@@ -36,7 +36,8 @@ cdef class SparseBlock:
     ) except -1 nogil
     cdef int lay_out_features(self, const i32* counts) except -1 nogil
     cdef int place_values(
-        self, SparseRows samples, const i64[::1] columns, const i32* numbers, i32* n_left, double[:, ::1] lines
+        self, SparseRows samples, const i64[::1] columns, const i32* numbers, i32* n_left,
+        double[:, ::1] lines,
     ) except -1 nogil
     cdef object without_twins(self, lines)
 

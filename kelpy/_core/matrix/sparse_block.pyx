@@ -73,7 +73,9 @@ cdef class SparseBlock:
         """Give each feature a line, or room for its postings."""
         cdef i32 number, n_postings = 0, n_numbers = self.n_direct + 1 + self.others.size
         self.by_blas = not self.by_minimum and is_blas_quicker(counts, n_numbers, self.n_columns)
-        cdef double least_share = (BLAS_COST / POSTING_COST) ** 0.5 if self.by_blas else LINE_COST / POSTING_COST
+        cdef double least_share = LINE_COST / POSTING_COST
+        if self.by_blas:
+            least_share = (BLAS_COST / POSTING_COST) ** 0.5
         cdef i64 fewest = max(<i64>FEWEST_FREQUENT, <i64>(least_share * self.n_columns))
         self.features = <Feature*>self.arena.take(n_numbers + 1, sizeof(Feature))
         for number in range(n_numbers):
@@ -89,7 +91,8 @@ cdef class SparseBlock:
         return 0
 
     cdef int place_values(
-        self, SparseRows samples, const i64[::1] columns, const i32* numbers, i32* n_left, double[:, ::1] lines
+        self, SparseRows samples, const i64[::1] columns, const i32* numbers, i32* n_left,
+        double[:, ::1] lines,
     ) except -1 nogil:
         """`n_left` counts each feature's entries down, as they are placed."""
         cdef i64 column, k, at = 0

@@ -106,7 +106,9 @@ cdef Band new_band(Arena arena, i64 most_rows) except *:
     )
 
 
-cdef int look_up(Band* band, Arena arena, SparseRows samples, const i64* rows, SparseBlock block) except -1 nogil:
+cdef int look_up(
+    Band* band, Arena arena, SparseRows samples, const i64* rows, SparseBlock block
+) except -1 nogil:
     """Each entry is written to both lists and kept in at most one, since a branch would be mispredicted."""
     cdef i64 row, k, size = 0, n_weights = 0, n_postings = 0
     for row in range(band.n_rows):

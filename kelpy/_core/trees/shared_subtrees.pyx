@@ -102,7 +102,8 @@ cdef class SharedSubtrees:
             n_inner += self.nodes[child].n_inner
             child -= self.nodes[child].size
         mixed = spread(mixed ^ mixed >> HALF_WORD)
-        self.nodes[node] = Node(hash=(mixed ^ mixed >> HALF_WORD) & self.mask, size=node - child, n_inner=n_inner)
+        mixed ^= mixed >> HALF_WORD
+        self.nodes[node] = Node(hash=mixed & self.mask, size=node - child, n_inner=n_inner)
 
     def merge(self, i64 shard):
         """The second step."""
@@ -137,7 +138,7 @@ cdef class SharedSubtrees:
                     self.dealt[at].number = classes[self.dealt[at].number].number
 
     def features(self, i64 part, double lam, bint include_leaves):
-        """The third step: each of the part's nodes' subtree (or -1) and its weight √Δ. None is a collision."""
+        """The third step: each node's subtree (or -1) and its weight √Δ. None means a collision."""
         self.check_all_dealt()
         self.check_part(part)
         cdef i64 at, start = self.bound(part, 0), end = self.bound(part, SHARDS)
