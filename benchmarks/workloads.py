@@ -1,6 +1,7 @@
 """The benchmarks' samples: Python's standard library, which everyone has, and the public data sets."""
 
 import functools
+import itertools
 import random
 
 import pytest
@@ -11,7 +12,9 @@ from kelpy.cli.demo import library_functions
 
 @functools.cache
 def library_trees():
-    return [function.tree for function in library_functions(3000)]
+    """Functions of middling size, which the pair-at-a-time peers can still afford."""
+    middling = (function.tree for function in library_functions() if 20 <= function.tree.n_nodes <= 400)
+    return list(itertools.islice(middling, 3000))
 
 
 def library_sequences():

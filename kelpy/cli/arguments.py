@@ -160,7 +160,7 @@ def _add_learner_arguments(command: argparse.ArgumentParser, usual_cost: str) ->
 
 
 def _add_demo(commands: _Commands) -> None:
-    command = _add_command(commands, demo, "find the most alike functions in Python's standard library", "")
+    command = _add_command(commands, demo, "compare all the functions of Python's standard library", "")
     command.add_argument("--jobs", type=int, metavar="N", help="threads (default: every core)")
 
 

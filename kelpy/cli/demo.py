@@ -1,6 +1,8 @@
-"""`kelpy demo`: finds code that was written twice in the running Python's standard library."""
+"""`kelpy demo`: compares all the functions of the running Python's standard library, with no Gram matrix."""
 
 import ast
+import itertools
+import os
 import sysconfig
 import time
 import warnings
@@ -12,17 +14,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kelpy._errors import InvalidValueError
-from kelpy._types import Matrix
-from kelpy.kernels.trees.partial_tree import PartialTreeKernel
+from kelpy.kernels.trees.subset_tree import SubSetTreeKernel
 from kelpy.structures.tree import Tree
 
-N_FUNCTIONS = 4000
+KERNEL = SubSetTreeKernel(lam=0.1).normalized()
 N_SHOWN = 10
-FEWEST_NODES = 20
-MOST_NODES = 400
+N_NEIGHBOURS = 5  # of which some are the function itself, and others in its module
 FEWEST_NODES_SHOWN = 80  # smaller functions are often alike by chance
+BYTES_A_VALUE = 8
 
-_SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "encodings"}
+_SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idle_test"}
 
 
 class Function(NamedTuple):
@@ -37,62 +38,72 @@ class Function(NamedTuple):
 
 def demo(options: Namespace) -> None:
     begun = time.perf_counter()
-    functions = library_functions()
+    functions = list(library_functions())
     if not functions:
         raise InvalidValueError("this Python has no source files for its standard library")
-    trees = [function.tree for function in functions]
-    n_nodes = sum(tree.n_nodes for tree in trees)
+    n_nodes = sum(function.tree.n_nodes for function in functions)
     n_modules = len({function.module for function in functions})
-    parsed = time.perf_counter()
     print(
-        f"Parsed {len(trees):,} functions ({n_nodes:,} nodes) from {n_modules:,} modules "
-        f"of the standard library in {parsed - begun:.1f} s."
+        f"Parsed all {len(functions):,} functions of the standard library, without its tests: "
+        f"{n_nodes:,} nodes from {n_modules:,} modules, in {time.perf_counter() - begun:.1f} s."
+    )
+    _show_features(functions, options.jobs)
+    _show_copies(functions, options.jobs)
+
+
+def _show_features(functions: list[Function], n_jobs: int | None) -> None:
+    n_values = len(functions) ** 2
+    begun = time.perf_counter()
+    features = KERNEL.features([function.tree for function in functions], n_jobs=n_jobs)
+    seconds = time.perf_counter() - begun
+    n_bytes = features.data.nbytes + features.indices.nbytes + features.indptr.nbytes
+    print(
+        f"\nFound their exact features under the normalized subset tree kernel in {seconds:.1f} s.\n"
+        f"They take {n_bytes / 1e6:,.0f} MB, where the Gram matrix would take "
+        f"{n_values * BYTES_A_VALUE / 1e6:,.0f} MB."
     )
 
-    gram = PartialTreeKernel().normalized().gram(trees, n_jobs=options.jobs)
-    seconds = time.perf_counter() - parsed
-    n_pairs = len(trees) * (len(trees) + 1) // 2
+    begun = time.perf_counter()
+    row_sums = features @ (features.T @ np.ones(len(functions)))
+    seconds = time.perf_counter() - begun
     print(
-        f"Computed their normalized partial tree kernel in {seconds:.2f} s: "
-        f"{n_pairs:,} pairs, {n_pairs / seconds / 1e6:.1f} million a second."
+        f"From them, summing the matrix's {n_values:,} values took {seconds * 1e3:.0f} ms.\n"
+        f"The mean is {row_sums.sum() / n_values:.3f}, and the most typical function is "
+        f"{functions[row_sums.argmax()]}."
     )
 
+
+def _show_copies(functions: list[Function], n_jobs: int | None) -> None:
+    large = [function for function in functions if function.tree.n_nodes >= FEWEST_NODES_SHOWN]
     print(f"\nThe most alike functions of {FEWEST_NODES_SHOWN} nodes or more, from different modules:")
-    shown: set[frozenset[str]] = set()  # one line for two modules, or one copied class would fill the list
-    for value, first, second in _most_alike(functions, gram):
+    for value, first, second in itertools.islice(_most_alike(large, n_jobs), N_SHOWN):
+        print(f"  {value:.3f}  {first}  ~  {second}")
+
+
+def _most_alike(functions: list[Function], n_jobs: int | None) -> Iterator[tuple[float, Function, Function]]:
+    """The best pair of each two modules, from the highest value down. One copied class would fill a list."""
+    trees = [function.tree for function in functions]
+    neighbours, values = KERNEL.index(trees, n_jobs=n_jobs).nearest(trees, N_NEIGHBOURS, n_jobs=n_jobs)
+    best_first = np.argsort(-values, axis=None, kind="stable")
+    seen: set[frozenset[str]] = set()
+    for row, rank in zip(*np.unravel_index(best_first, values.shape), strict=True):
+        first = functions[row]
+        second = functions[neighbours[row, rank]]
         modules = frozenset([first.module, second.module])
-        if first.module != second.module and modules not in shown:
-            shown.add(modules)
-            print(f"  {value:.3f}  {first}  ~  {second}")
-        if len(shown) == N_SHOWN:
-            break
+        if first.module != second.module and modules not in seen:
+            seen.add(modules)
+            yield values[row, rank], first, second
 
 
-def _most_alike(functions: list[Function], gram: Matrix) -> Iterator[tuple[float, Function, Function]]:
-    """Every two large functions that share anything, with their value, from the highest down."""
-    large = np.flatnonzero([function.tree.n_nodes >= FEWEST_NODES_SHOWN for function in functions])
-    rows, columns = np.triu(gram[np.ix_(large, large)], k=1).nonzero()
-    firsts = large[rows]
-    seconds = large[columns]
-    values = gram[firsts, seconds]
-    for pair in np.argsort(-values, kind="stable"):
-        yield values[pair], functions[firsts[pair]], functions[seconds[pair]]
-
-
-def library_functions(most: int = N_FUNCTIONS) -> list[Function]:
-    """Functions of middling size, without their docstrings, from the top-level modules first."""
+def library_functions() -> Iterator[Function]:
+    """The functions and methods, without their docstrings, from the top-level modules down."""
     root = Path(sysconfig.get_path("stdlib"))
-    found: list[Function] = []
-    for path in [*sorted(root.glob("*.py")), *sorted(root.glob("*/*.py"))]:
-        if len(found) >= most:
-            break
-        module = path.relative_to(root)
-        if not _SKIPPED_FOLDERS.isdisjoint(module.parts):
-            continue
-        for function in _functions(path, module.as_posix()):
-            if FEWEST_NODES <= function.tree.n_nodes <= MOST_NODES:
-                found.append(function)
-    return found[:most]
+    modules: list[Path] = []
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = set(subfolders) - _SKIPPED_FOLDERS
+        modules += [Path(folder, name).relative_to(root) for name in names if name.endswith(".py")]
+    for module in sorted(modules, key=lambda module: (len(module.parts), module)):
+        yield from _functions(root / module, module.as_posix())
 
 
 def _functions(path: Path, module: str) -> Iterator[Function]:

@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import json
 import re
 import shutil
@@ -192,13 +193,21 @@ def test_a_bug_of_ours_reaches_the_user_as_a_traceback(function, bug):
     assert re.fullmatch(f"{bug}: '?planted'?", printed.splitlines()[-1])
 
 
-def test_the_demo_finds_alike_functions(run, monkeypatch):
-    functions = demo.library_functions(600)
+def test_the_demo_has_the_figures_of_the_gram_matrix(run, monkeypatch):
+    functions = list(itertools.islice(demo.library_functions(), 600))
     monkeypatch.setattr(demo, "library_functions", lambda: functions)
-    found = re.findall(r"(\d\.\d{3})  (\S+):\d+ \S+  ~  (\S+):\d+", run("demo"))
+    gram = demo.KERNEL.gram([function.tree for function in functions])
+    printed = run("demo")
+    most_typical = functions[gram.sum(axis=1).argmax()]
+    assert f"mean is {gram.mean():.3f}, and the most typical function is {most_typical}." in printed
+
+    positions = {str(function): position for position, function in enumerate(functions)}
+    found = re.findall(r"(\d\.\d{3})  (.*)  ~  (.*)", printed)
+    assert len(found) == demo.N_SHOWN
     assert found == sorted(found, key=lambda line: line[0], reverse=True)
-    assert found
-    assert all(first != second for _, first, second in found)
+    for value, first, second in found:
+        assert first.split(":")[0] != second.split(":")[0]
+        assert value == f"{gram[positions[first], positions[second]]:.3f}"
 
 
 @pytest.mark.parametrize(
