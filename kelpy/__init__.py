@@ -61,7 +61,7 @@ from kelpy.structures.relation import Relation
 from kelpy.structures.tree import Tree
 from kelpy.structures.word_vectors import WordVectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BestPairwiseAlignmentKernel",
