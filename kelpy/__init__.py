@@ -54,12 +54,13 @@ from kelpy.storage import pickles as _pickles
 from kelpy.storage.model_file import load, save
 from kelpy.storage.spec_reading import load_kernel
 from kelpy.structures.dataset import Dataset
-from kelpy.structures.dependencies import from_spacy, with_vectors
+from kelpy.structures.dependencies import from_spacy
 from kelpy.structures.graph import Graph
 from kelpy.structures.pair import Pair, preference_pairs
 from kelpy.structures.relation import Relation
 from kelpy.structures.tree import Tree
 from kelpy.structures.word_vectors import WordVectors
+from kelpy.structures.words.token_vectors import with_vectors
 
 __version__ = "0.2.0"
 

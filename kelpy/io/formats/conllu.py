@@ -22,7 +22,7 @@ from kelpy.structures.dependencies import (
     dependency_example,
     role_of,
 )
-from kelpy.structures.penn_tags import UNKNOWN_CLASS, universal_tag_of
+from kelpy.structures.words.penn_tags import UNKNOWN_CLASS, universal_tag_of
 
 _COLUMNS_KEY = "global.columns"  # with which CoNLL-U Plus declares its columns
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=", re.IGNORECASE)
