@@ -13,6 +13,7 @@ from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._files.word_vectors import read_word_vectors
 from kelpy._types import PathLike
 from kelpy.structures.foreign import GensimModel, GensimVectors
+from kelpy.structures.words.spelling import bare_word, split_word
 
 NO_ROW = -1
 
@@ -184,16 +185,8 @@ def source_of(vectors: WordVectors) -> _File | None:
     return vectors._source
 
 
-def split_word(word: str) -> tuple[str, str | None]:
-    """The lemma and the part of speech in ``lemma::pos``. Either may hold colons, and neither is empty."""
-    separator = word.rfind("::", 1, len(word) - 1)
-    if separator < 0:
-        return word, None
-    return word[:separator], word[separator + len("::") :]
-
-
 def _spellings(word: str) -> tuple[str, str, str]:
-    word = word.removeprefix("LEX##")
+    word = bare_word(word)
     lemma, _ = split_word(word)
     return word, lemma, lemma.lower()
 

@@ -17,7 +17,7 @@ from kelpy.kernels.trees.smoothed.contextual import NO_VECTORS
 from kelpy.kernels.trees.smoothed.similarity import OPERATORS, ContextualSimilarity, NodeSimilarity, Profile
 from kelpy.structures.flat.node_vectors import NodeVectors, is_marked_word
 from kelpy.structures.tree import Tree, flat_form, vectors_of
-from kelpy.structures.word_vectors import split_word
+from kelpy.structures.words.spelling import lemma_and_tag
 
 Similarity: TypeAlias = NodeSimilarity | Callable[[str, str], float]
 
@@ -51,7 +51,7 @@ _is_marked_word = functools.lru_cache(_LABELS_REMEMBERED)(is_marked_word)
 
 @functools.lru_cache(_LABELS_REMEMBERED)
 def _lemma_of(label: str) -> str:
-    lemma, _ = split_word(label.removeprefix("LEX##"))
+    lemma, _ = lemma_and_tag(label)
     return lemma
 
 
@@ -107,7 +107,7 @@ def _alike_in_context(first: Words, second: Words, same_pos: bool, threshold: fl
     matrix = np.concatenate(matrices)
     rows = np.arange(len(matrix), dtype=np.int32)
     units = word_space.compose(matrix, rows, np.full_like(rows, -1), OPERATORS.index("sum"))
-    tags = [split_word(label.removeprefix("LEX##"))[1] for label in first.labels + second.labels]
+    tags = [tag for _, tag in map(lemma_and_tag, first.labels + second.labels)]
     return _close(units, tags if same_pos else [None] * len(tags), len(first.nodes), threshold)
 
 

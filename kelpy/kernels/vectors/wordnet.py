@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kelpy._errors import import_extra
-from kelpy.structures.word_vectors import split_word
+from kelpy.structures.words.spelling import lemma_and_tag
 
 # WordNet's part of speech, by the first letter of a tag.
 _PARTS_OF_SPEECH = {"n": "n", "v": "v", "j": "a", "a": "a", "r": "r"}
@@ -31,7 +31,7 @@ def open_wordnet(source: Any) -> Any:
 
 def hypernyms_of(reader: Any, term: str) -> dict[Any, int]:
     """The term's senses and all above them, each with the fewest steps to it."""
-    lemma, tag = split_word(term.removeprefix("LEX##"))
+    lemma, tag = lemma_and_tag(term)
     part_of_speech = None if tag is None else _PARTS_OF_SPEECH.get(tag[0].lower())
     if tag is not None and part_of_speech is None:
         return {}

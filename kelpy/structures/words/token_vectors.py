@@ -13,6 +13,7 @@ from kelpy.structures.dataset import Dataset
 from kelpy.structures.dependencies import CrossedTokens
 from kelpy.structures.flat.node_vectors import NO_ROW, NodeVectors, Rows32, checked_matrix
 from kelpy.structures.tree import Tree, carrying, flat_form
+from kelpy.structures.words.spelling import WORD_PREFIX, bare_word
 
 _LEMMA = 1  # its place in a token
 
@@ -119,11 +120,11 @@ def _heads_last(grct: Tree) -> list[int]:
     is_tag = False  # which follows its word
     labels, _ = flat_form(grct)
     for label in labels:
-        if label.startswith("LEX##"):
+        if label.startswith(WORD_PREFIX):
             waiting.append(len(closed) + len(waiting))
         elif waiting and not is_tag:
             closed.append(waiting.pop())
-        is_tag = label.startswith("LEX##")
+        is_tag = label.startswith(WORD_PREFIX)
     return closed
 
 
@@ -131,8 +132,8 @@ def _shape_with_vectors(example: Mapping[str, Any], shape: str, order: list[int]
     """`order` has the token of each of the tree's words, with children before parents."""
     tree = example[shape]
     labels, _ = flat_form(tree) if isinstance(tree, Tree) else ((), b"")
-    words = [node for node, label in enumerate(labels) if label.startswith("LEX##")]
-    found = [labels[node].removeprefix("LEX##").rpartition("::")[0] for node in words]
+    words = [node for node, label in enumerate(labels) if label.startswith(WORD_PREFIX)]
+    found = [bare_word(labels[node]).rpartition("::")[0] for node in words]
     if not labels or found != [example["tokens"][token][_LEMMA] for token in order]:
         raise InvalidValueError(
             f"the words of {shape!r} are not its tokens: add the vectors to parses as they were read, "

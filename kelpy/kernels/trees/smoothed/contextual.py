@@ -21,7 +21,7 @@ from kelpy.kernels.trees.smoothed.tables import Scores
 from kelpy.structures.flat.node_vectors import NO_ROW
 from kelpy.structures.flat.ranges import lengths_of, starts_of
 from kelpy.structures.flat.trees import FlatTrees
-from kelpy.structures.word_vectors import split_word
+from kelpy.structures.words.spelling import lemma_and_tag
 
 ODD = slice(1, None, 2)
 PATCH_VALUES = 1 << 20  # in the columns' float64 vectors that one product takes: 8 MB
@@ -66,8 +66,8 @@ class ContextualScores:
 
     def _tags_of(self, labels: Numbers, vocabulary: Vocabulary) -> Numbers:
         distinct, places = np.unique(labels, return_inverse=True)
-        words = [vocabulary.lookup(label).removeprefix("LEX##") for label in distinct.tolist()]
-        numbers, _ = self.tags.add_all([[tag or "" for _, tag in map(split_word, words)]])
+        words = map(vocabulary.lookup, distinct.tolist())
+        numbers, _ = self.tags.add_all([[tag or "" for _, tag in map(lemma_and_tag, words)]])
         return numbers[places]
 
     def _located(self, kinds: Numbers) -> tuple[Occurrences, Indices]:

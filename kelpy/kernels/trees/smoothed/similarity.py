@@ -10,7 +10,8 @@ from kelpy._parameters import FLAG, Choice, Domain, SpecForm, parameter
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.kernels.trees.smoothed.words import COMPOSED
 from kelpy.storage.registry import SIMILARITY_TYPE_KEY
-from kelpy.structures.word_vectors import WordVectors, row_of, split_word
+from kelpy.structures.word_vectors import WordVectors, row_of
+from kelpy.structures.words.spelling import lemma_and_tag, split_word
 
 OPERATORS = ("sum", "product", "dilation")  # in the order of word_space.pyx
 
@@ -83,7 +84,7 @@ class ExactSimilarity(NodeSimilarity):
         return WordSpace(None)
 
     def _profile(self, label: str, is_word: bool) -> Profile | None:
-        lemma, _ = split_word(label.removeprefix("LEX##"))
+        lemma, _ = lemma_and_tag(label)
         return Profile(("lemma", lemma), lemma) if is_word and self.ignore_pos else None
 
 
@@ -214,7 +215,7 @@ class CompositionalSimilarity(NodeSimilarity):
 
 
 def _word_profile(label: str, vectors: WordVectors, same_pos: bool, ignore_pos: bool) -> Profile | None:
-    lemma, tag = split_word(label.removeprefix("LEX##"))
+    lemma, tag = lemma_and_tag(label)
     if not same_pos:
         tag = None
     row = row_of(vectors, label)

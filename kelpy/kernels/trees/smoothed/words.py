@@ -8,6 +8,7 @@ from kelpy.structures.examples import select
 from kelpy.structures.flat.node_vectors import word_flags
 from kelpy.structures.flat.trees import TREE
 from kelpy.structures.tree import flat_form
+from kelpy.structures.words.spelling import bare_word
 
 COMPOSED = re.compile(
     r"COMP##(?P<relation>[^<]*)<(?P<head>.+?::(?:[^,:]+|[,:])),(?P<modifier>.+)>", re.DOTALL
@@ -18,7 +19,7 @@ NO_HEAD = "*::*"  # of a sentence's root
 def words_in(label: str, is_word: bool) -> tuple[str, ...]:
     if composed := COMPOSED.fullmatch(label):
         return tuple(word for word in composed.group("head", "modifier") if word != NO_HEAD)
-    return (label.removeprefix("LEX##"),) if is_word else ()
+    return (bare_word(label),) if is_word else ()
 
 
 def words_of(samples: SampleCollection, representation: str | None = None) -> set[str]:
