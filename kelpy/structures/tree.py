@@ -11,6 +11,7 @@ from typing import Self, TypeAlias
 
 from numpy.typing import ArrayLike
 
+from kelpy._abridging import abridged
 from kelpy._core.parsers import brackets, tree_forms
 from kelpy._errors import InputError, InvalidTypeError, InvalidValueError
 from kelpy._types import Numbers
@@ -277,7 +278,7 @@ class Tree:
         try:
             matrix = checked_matrix(matrix, len(words), "word")
         except InputError as error:
-            raise type(error)(f"in the tree {_cut(str(self), _LONGEST_MENTION)}, {error}") from None
+            raise type(error)(f"in the tree {abridged([str(self)], _LONGEST_MENTION)}, {error}") from None
         return carrying(self, NodeVectors.of_words(matrix, words, len(labels)))
 
     def _with_rows(self, matrix: Rows32, rows: Numbers) -> Tree:
@@ -327,8 +328,8 @@ class Tree:
 
     def __repr__(self) -> str:
         # Walking a flat tree would leave it holding the much larger nested form.
-        text = abridged(self, _LONGEST_REPR) if self._flat is None else _cut(str(self), _LONGEST_REPR)
-        return f"Tree.parse({text!r})"
+        pieces = self._pieces() if self._flat is None else [str(self)]
+        return f"Tree.parse({abridged(pieces, _LONGEST_REPR)!r})"
 
     def _repr_svg_(self) -> str | None:
         from kelpy.structures.tree_drawing import tree_svg
@@ -425,18 +426,9 @@ def from_lists(labels: Sequence[str], arities: Sequence[int]) -> Tree:
 EMPTY_TREE = from_flat((), b"")
 
 
-def abridged(tree: Tree, width: int) -> str:
+def short_brackets(tree: Tree, width: int) -> str:
     """The brackets, cut to at most `width` characters."""
-    text = ""
-    for piece in tree._pieces():
-        text += piece
-        if len(text) > width:
-            break
-    return _cut(text, width)
-
-
-def _cut(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - len("...")] + "..."
+    return abridged(tree._pieces(), width)
 
 
 def is_tree(sample: object) -> bool:

@@ -16,15 +16,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kelpy._abridging import abridged
 from kelpy._types import Indices, Numbers, Vector
 from kelpy._wide import Wide
 from kelpy.kernels.explaining.scores import LEAST_WITH_ALL_DIGITS, Score, without_rounding
 from kelpy.kernels.explaining.tree_nodes import SUBTREE_WIDTH, children_of
 from kelpy.kernels.explanation import Explanation
-from kelpy.kernels.explicit.subsequences import abridge
 from kelpy.kernels.trees.fragments.classes import Lists
 from kelpy.structures.flat.ranges import lengths_of, starts_of
-from kelpy.structures.tree import Tree, abridged, flat_nodes
+from kelpy.structures.tree import Tree, flat_nodes, short_brackets
 
 MOST_OF_A_NODE = 400  # classes
 # Past either of these, the remaining nodes are not split.
@@ -205,10 +205,10 @@ def by_fragments(
 
     def describe(k: int) -> tuple[str, tuple[int, ...]]:
         if (node := k - len(distinct)) >= 0:
-            return f"other fragments of {abridged(subtrees[node], SUBTREE_WIDTH)}", (node,)
+            return f"other fragments of {short_brackets(subtrees[node], SUBTREE_WIDTH)}", (node,)
         pieces, own = distinct[k]
         nodes = {step[0] for repeat in own for step in fragments[repeat].walk(children) if step}
-        return abridge(pieces)[1:], tuple(sorted(nodes))
+        return abridged(pieces)[1:], tuple(sorted(nodes))
 
     merged = [values[own].sum() for _, own in distinct]
     return Explanation(np.concatenate([merged, rests]), describe, (tree,), (listed + rests,))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from kelpy._abridging import abridged
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Vector
 from kelpy._wide import Wide
@@ -17,7 +18,6 @@ from kelpy.engine.tiles import cut
 from kelpy.kernels.explaining.scores import LinearScore, Score, without_rounding
 from kelpy.kernels.explaining.subsequence_search import Letters, shared_subsequences
 from kelpy.kernels.explanation import Explanation
-from kelpy.kernels.explicit.subsequences import abridge
 from kelpy.kernels.sequences.encoding import SequenceEncoding
 from kelpy.kernels.sequences.words import letter_text
 
@@ -101,6 +101,6 @@ def _listed(
         if k == len(values):
             return phrase(REST), None
         pieces = (f" {letter_text(vocabulary, letter)}" for letter in letters_of(k))
-        return phrase(abridge(pieces)[1:]), None
+        return phrase(abridged(pieces)[1:]), None
 
     return Explanation(np.append(values, rest), describe)

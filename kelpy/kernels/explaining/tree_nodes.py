@@ -14,7 +14,7 @@ from kelpy.engine.tiles import cut
 from kelpy.kernels.explaining.scores import LinearScore, Score, without_rounding
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.trees.walk import TreeEncoding
-from kelpy.structures.tree import Tree, abridged, flat_nodes
+from kelpy.structures.tree import Tree, flat_nodes, short_brackets
 
 SUBTREE_WIDTH = 80  # characters
 NODES_IN_A_BATCH = 1e6  # of the subtrees whose features are found at a time
@@ -67,6 +67,6 @@ def by_nodes(tree: Tree, values: Vector) -> Explanation:
 
     def describe(kind: int) -> tuple[str, tuple[int, ...]]:
         nodes = np.flatnonzero(kind_of == kind).tolist()
-        return abridged(subtrees[nodes[0]], SUBTREE_WIDTH), tuple(nodes)
+        return short_brackets(subtrees[nodes[0]], SUBTREE_WIDTH), tuple(nodes)
 
     return Explanation(np.bincount(kind_of, values).astype(float), describe, (tree,), (values,))

@@ -1,7 +1,7 @@
 """What the features of partial trees and of sequences share: a limit on their work, and their names."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from kelpy._core.support.budget import Budget, OverBudget
 from kelpy._types import Numbers
@@ -15,8 +15,6 @@ BOUNDED_OVERRUN = 100
 LEAST_PATIENCE = 10e9
 MOST_PATIENCE = 40e9
 FREE_OVERRUN = 10
-
-NAME_WIDTH = 100  # characters
 
 
 def within_budget(
@@ -49,13 +47,3 @@ def spell(links: Numbers, name: int) -> tuple[int, list[int]]:
         symbols.append(last)
         shorter, last = links[shorter].tolist()
     return last, symbols[::-1]
-
-
-def abridge(pieces: Iterable[str]) -> str:
-    """Join the pieces, reading only as many as a name has room for."""
-    text = ""
-    for piece in pieces:
-        text += piece
-        if len(text) > NAME_WIDTH:
-            return text[: NAME_WIDTH - 3] + "..."
-    return text

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kelpy import _simd
+from kelpy._abridging import abridged
 from kelpy._core.sequences.token_rows import TokenRows
 from kelpy._core.subsequences import words
 from kelpy._core.support.budget import Budget
@@ -18,7 +19,7 @@ from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers, Vector
 from kelpy.engine.encoding import Features
 from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
-from kelpy.kernels.explicit.subsequences import abridge, spell
+from kelpy.kernels.explicit.subsequences import spell
 from kelpy.kernels.sequences.rule import Rule
 from kelpy.kernels.sequences.words import letter_text
 from kelpy.structures.flat.sequences import NO_LETTER, FlatSequences
@@ -102,9 +103,9 @@ class _Names(NamedTuple):
         name = int(self.names[column])
         if name >= 0:
             _, letters = spell(self.links, name)
-            return abridge(f" {letter_text(self.vocabulary, letter)}" for letter in letters)[1:]
+            return abridged(f" {letter_text(self.vocabulary, letter)}" for letter in letters)[1:]
         tokens = self.letters[self.starts[~name] : self.starts[~name + 1]]
-        return "only in" + abridge(f" {self._token_text(token)}" for token in tokens)
+        return "only in" + abridged(f" {self._token_text(token)}" for token in tokens)
 
     def _token_text(self, letters: Numbers) -> str:
         present = letters[letters != NO_LETTER]

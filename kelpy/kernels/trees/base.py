@@ -16,7 +16,7 @@ from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.trees.walk import NodeDeltas, TreeEncoding
 from kelpy.structures.examples import select
 from kelpy.structures.flat.trees import TREE
-from kelpy.structures.tree import Tree, abridged
+from kelpy.structures.tree import Tree, short_brackets
 
 SUBTREE_WIDTH = 44  # characters, so that a contribution fits a line
 
@@ -57,7 +57,8 @@ class TreeKernel(Kernel[Codebook]):
         def describe(k: int) -> tuple[str, tuple[int, int]]:
             a = int(row_nodes[k])
             b = int(column_nodes[k])
-            return f"{abridged(ours[a], SUBTREE_WIDTH)}  ~  {abridged(theirs[b], SUBTREE_WIDTH)}", (a, b)
+            texts = [short_brackets(subtree, SUBTREE_WIDTH) for subtree in (ours[a], theirs[b])]
+            return "  ~  ".join(texts), (a, b)
 
         our_weights = np.bincount(row_nodes, deltas, len(ours)).astype(float)
         their_weights = np.bincount(column_nodes, deltas, len(theirs)).astype(float)

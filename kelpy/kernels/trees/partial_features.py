@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from kelpy._abridging import abridged
 from kelpy._core.subsequences import contexts
 from kelpy._core.subsequences.subtrees import Subtrees
 from kelpy._core.support.budget import Budget
@@ -20,7 +21,7 @@ from kelpy.engine.encoding import Features
 from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
-from kelpy.kernels.explicit.subsequences import abridge, spell
+from kelpy.kernels.explicit.subsequences import spell
 from kelpy.kernels.trees.partial_rule import PartialRule
 from kelpy.structures.flat.trees import FlatTrees
 
@@ -138,7 +139,7 @@ class _Names(NamedTuple):
         place = int(self.ends.searchsorted(column, "right"))
         block = self.blocks[place]
         name = int(block.names[column - self.ends[place]])  # counted from the block's end
-        text = abridge(self._pieces(block.links, name))
+        text = abridged(self._pieces(block.links, name))
         has_children = name < 0 and self.starts[~name + 1] - self.starts[~name] > 1
         return f"only in {text}" if has_children else text
 
