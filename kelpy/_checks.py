@@ -1,5 +1,6 @@
 """Checks of parameters. Each refuses a bad value by name, and returns a good one as a plain Python value."""
 
+import contextlib
 import math
 import sys
 from collections.abc import Collection
@@ -49,6 +50,14 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise InvalidValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
     return value
+
+
+def similarity_of(a: object, b: object, value: Any) -> float:
+    """What a user's function answered for two tokens or labels. Anything that converts to a float will do."""
+    with contextlib.suppress(TypeError):  # for what is no number at all
+        if math.isfinite(value):
+            return float(value)
+    raise InvalidValueError(f"the similarity of {a!r} and {b!r} must be a finite number, not {value!r}")
 
 
 def _is_finite(value: Any) -> bool:

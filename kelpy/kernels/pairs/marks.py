@@ -8,7 +8,7 @@ from kelpy import _checks
 from kelpy._core.parsers import tree_edits
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy.kernels.pairs.anchors import Similarity, Words, anchors
-from kelpy.kernels.trees.smoothed.similarity import NodeSimilarity
+from kelpy.kernels.trees.smoothed.similarity import NODE_SIMILARITY
 from kelpy.structures.examples import select
 from kelpy.structures.flat.trees import TREE
 from kelpy.structures.pair import Pair
@@ -82,7 +82,9 @@ def relate(
         raise InvalidValueError(f"prefix must be text that is not empty, not {prefix!r}")
     trees = select([first, second], representation, TREE)
     words = [Words.of(tree) for tree in trees]
-    found = anchors(words[0], words[1], _lemma_set(ignore), _checked_similarity(similarity), threshold)
+    ignore = _lemma_set(ignore)
+    similarity = NODE_SIMILARITY.checked("similarity", similarity)
+    found = anchors(words[0], words[1], ignore, similarity, threshold)
     marked = [_marked(*side, up, down, prefix) for side in zip(trees, words, found, strict=True)]
     if (up or down) and any(found) and marked == trees and trees[0].n_nodes > 1:
         warnings.warn(_NOTHING_TO_MARK, stacklevel=2)
@@ -95,17 +97,6 @@ def _lemma_set(ignore: Any) -> Set[str]:
     if isinstance(ignore, str) or not isinstance(ignore, Collection):  # an iterator would serve only one call
         raise InvalidTypeError(f"ignore must be a set or a list of lemmas, not this {type(ignore).__name__}")
     return frozenset(ignore)
-
-
-def _checked_similarity(similarity: Any) -> Similarity | None:
-    if isinstance(similarity, NodeSimilarity):
-        return similarity._checked()
-    if similarity is None or (callable(similarity) and not isinstance(similarity, type)):
-        return similarity
-    raise InvalidTypeError(
-        "similarity must be a function of two labels, or an object such as LexicalSimilarity(vectors), "
-        f"not {similarity!r}"
-    )
 
 
 def _marked(tree: Tree, words: Words, anchor_nodes: list[int], up: int, down: int, prefix: str) -> Tree:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 
+from kelpy import _checks
 from kelpy._core.support.runtime import checkpoint
-from kelpy._errors import InvalidTypeError, InvalidValueError
+from kelpy._errors import InvalidTypeError
 from kelpy._parameters import Domain, SpecForm
 from kelpy._types import Matrix
 from kelpy.engine.threads import ProcessLock
@@ -98,8 +97,4 @@ class _Answers:
 def _checked_answer(function: Callable[[Any, Any], float], a: Any, b: Any) -> float:
     if a is None or b is None:
         return 0.0
-    value = function(a, b)
-    with contextlib.suppress(TypeError):  # for what is no number at all
-        if math.isfinite(value):
-            return float(value)
-    raise InvalidValueError(f"the similarity of {a!r} and {b!r} must be a finite number, not {value!r}")
+    return _checks.similarity_of(a, b, function(a, b))

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import os
 from collections.abc import Callable
 
 import numpy as np
 
+from kelpy import _checks
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.runtime import checkpoint
 from kelpy._core.support.vocabulary import Vocabulary
-from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, Numbers, Vector
 from kelpy.engine.threads import ProcessLock
@@ -94,10 +93,4 @@ class _Memo:
             return 1.0
         checkpoint()
         first, second = sorted([self.labels.lookup(a), self.labels.lookup(b)])
-        value = self.function(first, second)
-        with contextlib.suppress(TypeError):  # for what is no number at all
-            if math.isfinite(value):
-                return float(value)
-        raise InvalidValueError(
-            f"the similarity of {first!r} and {second!r} must be a finite number, not {value!r}"
-        )
+        return _checks.similarity_of(first, second, self.function(first, second))

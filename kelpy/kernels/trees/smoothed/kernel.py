@@ -4,34 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from kelpy._errors import InvalidTypeError
-from kelpy._parameters import DECAY, NAME, NON_NEGATIVE, Domain, Interval, OrNone, SpecForm, Whole, parameter
+from kelpy._parameters import DECAY, NAME, NON_NEGATIVE, Interval, OrNone, Whole, parameter
 from kelpy._types import Samples
 from kelpy.kernels.parameters import registered
 from kelpy.kernels.trees.partial_tree import PartialTreeKernel
 from kelpy.kernels.trees.smoothed.contextual import ContextualScores, ContextualTrees
 from kelpy.kernels.trees.smoothed.encoding import SmoothedCodebook, SmoothedTrees
 from kelpy.kernels.trees.smoothed.function_scores import FunctionScores
-from kelpy.kernels.trees.smoothed.similarity import ContextualSimilarity, ExactSimilarity, NodeSimilarity
+from kelpy.kernels.trees.smoothed.similarity import (
+    NODE_SIMILARITY,
+    ContextualSimilarity,
+    ExactSimilarity,
+    NodeSimilarity,
+)
 from kelpy.kernels.trees.smoothed.tables import Scores
 from kelpy.kernels.trees.smoothed.vector_scores import VectorScores
 from kelpy.structures.flat.trees import FlatTrees
 
 KELPS_MAX_LENGTH = 20
-
-
-class _Similarity(Domain):
-    spec_form = SpecForm.SIMILARITY
-
-    def checked(self, name: str, value: object) -> object:
-        if isinstance(value, NodeSimilarity):
-            return value._checked()
-        if not callable(value) or isinstance(value, type):
-            raise InvalidTypeError(
-                f"{name} must be a function of two labels, or an object such as "
-                f"LexicalSimilarity(vectors), not {value!r}"
-            )
-        return value
 
 
 @registered("SmoothedPartialTreeKernel", spec="sptk")
@@ -71,7 +61,7 @@ class SmoothedPartialTreeKernel(PartialTreeKernel):
 
     representation: str | None = parameter(NAME, default=None, kw_only=False)
     similarity: NodeSimilarity | Callable[[str, str], float] | None = parameter(
-        OrNone(_Similarity()), default=None, key="nodeSimilarity"
+        NODE_SIMILARITY, default=None, key="nodeSimilarity"
     )
     lam: float = parameter(DECAY, default=0.4, key="lambda")
     mu: float = parameter(DECAY, default=0.4)

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from kelpy._errors import InvalidTypeError
-from kelpy._parameters import FLAG, Choice, Domain, SpecForm, parameter
+from kelpy._parameters import FLAG, Choice, Domain, OrNone, SpecForm, parameter
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.kernels.trees.smoothed.words import COMPOSED
 from kelpy.storage.registry import SIMILARITY_TYPE_KEY
@@ -57,6 +57,23 @@ class NodeSimilarity(Parameterized):
     def _profile(self, label: str, is_word: bool) -> Profile | None:
         """None for a node that is like no other label."""
         raise NotImplementedError
+
+
+class _ASimilarity(Domain):
+    spec_form = SpecForm.SIMILARITY
+
+    def checked(self, name: str, value: object) -> object:
+        if isinstance(value, NodeSimilarity):
+            return value._checked()
+        if not callable(value) or isinstance(value, type):
+            raise InvalidTypeError(
+                f"{name} must be a function of two labels, or an object such as "
+                f"LexicalSimilarity(vectors), not {value!r}"
+            )
+        return value
+
+
+NODE_SIMILARITY = OrNone(_ASimilarity())
 
 
 @registered("ExactSimilarity", spec="exactMatching")
