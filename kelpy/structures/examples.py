@@ -42,7 +42,7 @@ def select(samples: Samples, representation: str | None, wanted: Structure) -> l
     for position, sample in enumerate(samples):
         if representation is not None:
             sample = named_part(sample, representation, position)
-        elif (parts := _parts(sample)) is not None:
+        elif (parts := representations_of(sample)) is not None:
             sample = _only_part(sample, parts, wanted, position)
         try:
             structures.append(wanted.convert(sample))
@@ -68,7 +68,7 @@ def named_part(sample: Any, name: str, position: int) -> Any:
     """The representation `name` of the example at `position`."""
     if type(sample) is dict and name in sample and not isinstance(sample[name], float | int):
         return sample[name]  # the usual case, in which the other parts need no look
-    parts = _parts(sample)
+    parts = representations_of(sample)
     # A table's row of numbers is a vector too. But digits name LIBSVM's features, which are no columns.
     if parts is None and isinstance(sample, Mapping) and not str(name).isdigit() and _keys_for(name, sample):
         parts = sample
@@ -99,11 +99,6 @@ def keys_read(parts: Mapping[str, Any], representation: str | None, wanted: Stru
     return _keys_for(representation, parts)
 
 
-def representations_of(sample: Any) -> Mapping[str, Any] | None:
-    """An example's representations, or None for a bare structure."""
-    return _parts(sample)
-
-
 def is_missing(part: object) -> bool:
     """Whether this is what a frame has for an empty cell, or a row of nothing else."""
     if isinstance(part, dict):
@@ -123,7 +118,7 @@ def is_named_vector(sample: object) -> bool:
     return all(type(value) is float or isinstance(value, Number | np.bool_) for value in sample.values())
 
 
-def _parts(sample: Any) -> Mapping[str, Any] | None:
+def representations_of(sample: Any) -> Mapping[str, Any] | None:
     """An example's representations, or None for a bare structure."""
     if isinstance(sample, Pair):
         return sample.representations
@@ -141,7 +136,7 @@ def _is_frame_row(sample: Any) -> bool:
 
 
 def _only_part(sample: Any, parts: Mapping[str, Any], wanted: Structure, position: int) -> Any:
-    found = [name for name, part in parts.items() if wanted.recognizes(part)]
+    found = keys_read(parts, None, wanted)
     if len(found) == 1:
         return parts[found[0]]
     if found:

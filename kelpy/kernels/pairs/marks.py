@@ -1,7 +1,7 @@
 """`relate`, which marks what two trees have in common."""
 
 import warnings
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection, Set
 from typing import Any
 
 from kelpy import _checks
@@ -9,7 +9,7 @@ from kelpy._core.parsers import tree_edits
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy.kernels.pairs.anchors import Similarity, Words, anchors
 from kelpy.kernels.trees.smoothed.similarity import NODE_SIMILARITY
-from kelpy.structures.examples import select
+from kelpy.structures.examples import keys_read, select
 from kelpy.structures.flat.trees import TREE
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import Tree, carrying, flat_form, from_flat
@@ -121,13 +121,6 @@ def _replaced(sample: Any, representation: str | None, tree: Tree) -> Any:
     if not hasattr(sample, "keys"):
         return tree
     parts = dict(sample)
-    parts[_key_of(parts, representation)] = tree
+    [key] = keys_read(parts, representation, TREE)
+    parts[key] = tree
     return parts
-
-
-def _key_of(parts: Mapping[Any, Any], representation: str | None) -> Any:
-    if representation is None:
-        return next(key for key, part in parts.items() if TREE.recognizes(part))
-    if representation in parts:
-        return representation
-    return next(key for key in parts if str(key).lower() == str(representation).lower())
