@@ -12,6 +12,12 @@ EXPONENT_OF_ZERO = -(1 << 60)
 BEYOND_FLOAT64 = 4096  # as an exponent, either way
 MOST_PLAIN_DEGREE = 1000  # to which a fraction can be raised within float64
 
+# Between two samples whose norms are in this range, no value that matters can overflow or underflow.
+MOST_PLAIN_EXPONENT = 500
+MOST_PLAIN = 2.0**MOST_PLAIN_EXPONENT
+LEAST_PLAIN = 2.0**-MOST_PLAIN_EXPONENT
+LEAST_WITH_ALL_DIGITS = 2.0**-1000
+
 
 class Wide:
     """The numbers ``fractions * 2 ** exponents``. Each fraction is 0, or between 1/2 and 1 in size."""
@@ -58,3 +64,8 @@ class Wide:
         scales = np.full(n_owners, EXPONENT_OF_ZERO)
         np.maximum.at(scales, owners, self.exponents)
         return Wide(np.bincount(owners, self.floats(scales[owners]), n_owners), scales)
+
+    def total(self) -> Wide:
+        """The sum of all the numbers, as an array of one."""
+        flat = Wide(self.fractions.ravel(), self.exponents.ravel())
+        return flat.sums(np.zeros(flat.fractions.size, np.int64), 1)

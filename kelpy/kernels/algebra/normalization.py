@@ -11,14 +11,14 @@ import numpy as np
 from kelpy._core.matrix import tiles
 from kelpy._parameters import parameter
 from kelpy._types import Indices, Matrix, Samples, Vector
-from kelpy._wide import Wide
+from kelpy._wide import LEAST_PLAIN, MOST_PLAIN, Wide
 from kelpy.engine.affordable import Affordable
 from kelpy.engine.encoding import Encoding, Features, Term, span
 from kelpy.engine.features import features_cost, rescaled
 from kelpy.engine.selection import Selection
 from kelpy.engine.threads import UnlockedProperty
 from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
-from kelpy.kernels.algebra.scales import LEAST_PLAIN, MOST_PLAIN, Scales
+from kelpy.kernels.algebra.scales import Scales
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.explaining.scores import Score
 from kelpy.kernels.explanation import Explanation, weighted

@@ -12,6 +12,7 @@ from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.gram import paired_values
 from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
+from kelpy.kernels.algebra.scales import wide_norms
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.parameters import registered
 
@@ -87,18 +88,13 @@ class _Rbf(Composition):
 
     def _are_equal(self, rows: Indices, other: Self, columns: Indices) -> NDArray[np.bool_]:
         """A tile and a norm add their terms in different orders, but `wide` has one order for any pair."""
-        ours = _half_norms(self.base, rows)
-        theirs = _half_norms(other.base, columns)
+        ours = wide_norms(self.base, rows).floats() / 2
+        theirs = wide_norms(other.base, columns).floats() / 2
         are_equal = _look_equal(np.zeros(len(rows)), ours, theirs)
         left = np.flatnonzero(are_equal)
         values = self.base.wide(rows[left], other.base, columns[left]).floats()
         are_equal[left] = _look_equal(ours[left] + theirs[left] - values, ours[left], theirs[left])
         return are_equal
-
-
-def _half_norms(base: Encoding[Any], samples: Indices) -> Vector:
-    distinct, places = np.unique(samples, return_inverse=True)
-    return base.wide(distinct, base, distinct).floats()[places] / 2
 
 
 def _look_equal(half_squares: Vector, ours: Vector, theirs: Vector) -> NDArray[np.bool_]:

@@ -7,17 +7,12 @@ from typing import Any
 import numpy as np
 
 from kelpy._types import Indices
-from kelpy._wide import Wide
+from kelpy._wide import LEAST_PLAIN, LEAST_WITH_ALL_DIGITS, MOST_PLAIN, Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.engine.gram import require_finite, unchecked_paired_values
 from kelpy.engine.threads import UnlockedProperty, parallel_map
 from kelpy.engine.tiles import cut
 
-# Between two samples whose norms are in this range, no value that matters can overflow or underflow.
-MOST_PLAIN_EXPONENT = 500
-MOST_PLAIN = 2.0**MOST_PLAIN_EXPONENT
-LEAST_PLAIN = 2.0**-MOST_PLAIN_EXPONENT
-LEAST_WITH_ALL_DIGITS = 2.0**-1000
 WIDE_LOAD = 0.1  # of the norms that one thread computes again at a time
 
 
@@ -68,3 +63,9 @@ class Scales:
     @UnlockedProperty
     def wide_factors(self) -> Wide:
         return self._wide or Wide(self.factors)
+
+
+def wide_norms(base: Encoding[Any], samples: Indices) -> Wide:
+    """K(x, x) of these samples, each computed once however often it is named."""
+    distinct, places = np.unique(samples, return_inverse=True)
+    return base.wide(distinct, base, distinct)[places]

@@ -11,7 +11,7 @@ from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.algebra.composition import Composition, along_rows, samples_at
-from kelpy.kernels.algebra.scales import Scales
+from kelpy.kernels.algebra.scales import Scales, wide_norms
 from kelpy.kernels.base import KERNEL, Kernel
 from kelpy.kernels.explaining.scores import Score
 from kelpy.kernels.explanation import Explanation, weighted
@@ -89,7 +89,7 @@ class _Tanimoto(Composition):
 
     def _with_exponents(self, other: Self, rows: Indices, columns: Indices) -> Vector:
         shared = self.base.wide(rows, other.base, columns)
-        unions = self._wide_norms(rows) + other._wide_norms(columns) - shared
+        unions = wide_norms(self.base, rows) + wide_norms(other.base, columns) - shared
         ratios = Wide(shared.fractions / unions.fractions, shared.exponents - unions.exponents)
         return np.where(unions.fractions > 0, ratios.floats(), 0)
 
@@ -97,9 +97,5 @@ class _Tanimoto(Composition):
         """Of all its samples."""
         norms = Wide(self.scales.plain_norms)
         if len(lost := self.scales.lost):
-            norms[lost] = self._wide_norms(lost)
+            norms[lost] = wide_norms(self.base, lost)
         return norms
-
-    def _wide_norms(self, samples: Indices) -> Wide:
-        distinct, places = np.unique(samples, return_inverse=True)
-        return self.base.wide(distinct, self.base, distinct)[places]

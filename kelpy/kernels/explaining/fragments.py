@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from kelpy._abridging import abridged
 from kelpy._types import Indices, Numbers, Vector
-from kelpy._wide import Wide
-from kelpy.kernels.explaining.scores import LEAST_WITH_ALL_DIGITS, Score, without_rounding
+from kelpy._wide import LEAST_WITH_ALL_DIGITS, Wide
+from kelpy.kernels.explaining.scores import Score, without_rounding
 from kelpy.kernels.explaining.tree_nodes import SUBTREE_WIDTH, children_of
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.trees.fragments.classes import Lists

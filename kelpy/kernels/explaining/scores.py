@@ -8,13 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kelpy._types import Vector
-from kelpy._wide import Wide
+from kelpy._wide import LEAST_WITH_ALL_DIGITS, MOST_PLAIN_EXPONENT, Wide
 from kelpy.engine.encoding import Encoding, Features, span
 from kelpy.engine.tiles import cut
-
-# A value that underflowed matters only under a weight whose exponent is above this.
-MOST_PLAIN_EXPONENT = 500
-LEAST_WITH_ALL_DIGITS = 2.0**-1000
 
 # What is left of a total is rounding, if it is under this share of all the contributions' sizes.
 ROUNDING = 1e-12
@@ -32,13 +28,14 @@ class Score(NamedTuple):
 
     def of(self, values: Wide) -> float:
         """The score of a sample that has these values against the columns."""
-        return float(total(self.weights * values).floats()[0])
+        return float((self.weights * values).total().floats()[0])
 
     def values_of(self, row: Encoding[Any]) -> Wide:
         """The values of an encoding's one sample against the columns."""
         plain = np.empty(len(self.columns))
         for part in cut(self.columns.loads):
             row.fill(span(0, 1), self.columns.prepare(span(part.start, part.stop)), plain[None, part])
+        # A value that underflowed matters only under a huge weight.
         is_magnified = self.weights.exponents > MOST_PLAIN_EXPONENT
         is_lost = ~np.isfinite(plain) | (is_magnified & (abs(plain) < LEAST_WITH_ALL_DIGITS))
         values = Wide(np.where(is_lost, 0, plain))
@@ -54,10 +51,6 @@ class LinearScore(NamedTuple):
     features: Callable[[Encoding[Any]], Features]  # of any samples, in the training samples' columns
     weights: Vector
     has_own_features: bool  # and not a factor of the term's matrix
-
-
-def total(numbers: Wide) -> Wide:
-    return numbers.sums(np.zeros(len(numbers.fractions), np.int64), 1)
 
 
 def without_rounding(remainders: Vector, contributions: Vector) -> Vector:

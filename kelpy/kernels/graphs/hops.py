@@ -84,9 +84,7 @@ def pairs_in_wide(value_of: Callable[[int, int], Wide], rows: Indices, columns: 
     """`value_of` gives one pair's terms, which are summed."""
     values = Wide(np.zeros(len(rows)))
     for place, pair in enumerate(zip(rows.tolist(), columns.tolist(), strict=True)):
-        terms = value_of(*pair)
-        flat = Wide(terms.fractions.ravel(), terms.exponents.ravel())
-        values[np.array([place])] = flat.sums(np.zeros(len(flat.fractions), np.int64), 1)
+        values[np.array([place])] = value_of(*pair).total()
     return values
 
 
