@@ -17,7 +17,6 @@ from numpy.typing import DTypeLike, NDArray
 from kelpy._errors import InvalidTypeError, InvalidValueError
 from kelpy._parameters import Domain, SpecForm
 from kelpy._types import Matrix, PathLike, SampleCollection, Samples, Vector
-from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding, encode_both, encode_sides, span
 from kelpy.engine.gram import checked_dtype, fill_array, paired_values, require_finite, result_array
 from kelpy.engine.index import Index
@@ -408,7 +407,7 @@ class Kernel(Parameterized, Generic[Codebook]):
 
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
         """Split K(x, y) × 2 ** exponent, which fits float64 even where K(x, y) does not."""
-        return self._unsplit(x, Score(self._encode([y], None), Wide([1], exponent)))
+        return self._unsplit(x, Score.of_one(self, y, exponent))
 
     def _explain_score(self, x: object, score: Score) -> Explanation:
         """Split Σ weights[i] K(x, columns[i]) among the parts of x, each merged over all the columns."""

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding
 from kelpy.engine.features import affordable_features
 from kelpy.kernels.base import Kernel
@@ -20,7 +19,7 @@ class DotProductKernel(Kernel[Codebook]):
     """A kernel whose encoding has explicit features. It explains a value by the ones that are shared."""
 
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
-        score = Score(self._encode([y], None), Wide([1], exponent))
+        score = Score.of_one(self, y, exponent)
         parts = self._by_features([x, y], score)
         return super()._explain_scaled(x, y, exponent) if parts is None else parts
 

@@ -51,7 +51,7 @@ class TanimotoKernel(Kernel[Any]):
 
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
         """As under normalization, the base's contributions share one denominator."""
-        score = Score(self._encode([y], None), Wide([1], exponent))
+        score = Score.of_one(self, y, exponent)
         return weighted(self.base, x, y, self._base_score(x, score).weights)
 
     def _explain_score(self, x: object, score: Score) -> Explanation:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from kelpy._types import Vector
 from kelpy._wide import LEAST_WITH_ALL_DIGITS, MOST_PLAIN_EXPONENT, Wide
-from kelpy.engine.encoding import Encoding, Features, span
+from kelpy.engine.encoding import Encoder, Encoding, Features, span
 from kelpy.engine.tiles import cut
 
 # What is left of a total is rounding, if it is under this share of all the contributions' sizes.
@@ -21,6 +21,11 @@ class Score(NamedTuple):
 
     columns: Any  # the kernel's own encoding, which fixed a codebook
     weights: Wide
+
+    @classmethod
+    def of_one(cls, kernel: Encoder, y: object, exponent: int) -> Self:
+        """The function K(x, y) × 2 ** exponent, so that a value can be split as a score is."""
+        return cls(kernel._encode([y], None), Wide([1], exponent))
 
     def through(self, columns: Encoding[Any], factors: Wide) -> Score:
         """The score of a part, whose values the whole multiplies by one factor, or by one for each column."""

@@ -79,7 +79,7 @@ class PairKernel(MemberKernel):
             for i, j in np.argwhere(weights).tolist()
         ]
         if self.intra_pair:
-            parts.append(self._explain_intra(x, Score(self._encode([y], None), Wide([1], exponent))))
+            parts.append(self._explain_intra(x, Score.of_one(self, y, exponent)))
         return combined(parts)
 
     def _explain_score(self, x: object, score: Score) -> Explanation:

@@ -92,7 +92,7 @@ class SetKernel(MemberKernel):
         ours, theirs = map(named, self._groups([x, y]))
         n_pairs = len(ours) * len(theirs)
         if n_pairs >= MANY_MEMBER_PAIRS:
-            return self._explain_score(x, Score(self._encode([y], None), Wide([1], exponent)))
+            return self._explain_score(x, Score.of_one(self, y, exponent))
         weight = Wide([1 / max(1, n_pairs) if self.average else 1], exponent)
         return combined([of_two_members(self.base, a, b, weight) for a in ours for b in theirs])
 

@@ -91,7 +91,7 @@ class RelationKernel(Kernel[RelationCodebook]):
         return _Relations(terms, entities, touching, self.lam, gaps + ENTITY_TOKENS, segments.codebook)
 
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
-        return self._explain_score(x, Score(self._encode([y], None), Wide([1], exponent)))
+        return self._explain_score(x, Score.of_one(self, y, exponent))
 
     def _explain_score(self, x: object, score: Score) -> Explanation:
         row = self._encode([x], score.columns.codebook)

@@ -8,7 +8,6 @@ from typing import Any, Self
 from kelpy import _checks
 from kelpy._parameters import DECAY, NAME, OrNone, Whole, parameter
 from kelpy._types import Samples
-from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explaining.scores import LinearScore, Score
@@ -86,7 +85,7 @@ class SequenceKernel(Kernel[Any]):
         return SequenceEncoding(sequences, rule, columns)
 
     def _explain_scaled(self, x: object, y: object, exponent: int) -> Explanation:
-        return self._explain_score(x, Score(self._encode([y], None), Wide([1], exponent)))
+        return self._explain_score(x, Score.of_one(self, y, exponent))
 
     def _explain_score(self, x: object, score: Score) -> Explanation:
         row = self._encode([x], score.columns.codebook)
