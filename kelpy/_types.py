@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ class SparseMatrix(Protocol):
 
     def tocsr(self) -> Any: ...
 
+    def tocoo(self, copy: bool = ...) -> Any: ...
+
 
 # What users pass: a list, a Dataset, an array, a frame or another ordered iterable; or sparse rows.
 SampleCollection: TypeAlias = Iterable[object] | SparseMatrix
@@ -36,3 +38,8 @@ class Csr(NamedTuple):
     starts: Indices
     features: Numbers
     values: Vector
+
+    @classmethod
+    def of(cls, matrix: Any) -> Self:
+        """The rows of a SciPy CSR matrix of floats that kelpy made. `csr_rows` checks a user's."""
+        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)

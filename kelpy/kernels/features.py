@@ -79,8 +79,7 @@ class SparseEncoding(Encoding[Codebook]):
     @classmethod
     def of_matrix(cls: type[SparseEncoding[Any]], matrix: Any) -> SparseEncoding[None]:
         """From a CSR matrix of features, for their products alone."""
-        rows = Csr(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False), matrix.data)
-        return cls.of(rows, matrix.shape[1], None, str)
+        return cls.of(Csr.of(matrix), matrix.shape[1], None, str)
 
     def prepare(self, columns: Indices) -> _SparseColumns:
         for_itself = Once(lambda: SparseBlock(self.shared().rows, columns))

@@ -8,14 +8,6 @@ from typing import Any, Protocol
 from numpy.typing import ArrayLike
 
 
-class SparseMatrix(Protocol):
-    """A SciPy sparse matrix or array, in any format."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    def tocoo(self, copy: bool = ...) -> Any: ...
-
-
 class NltkTree(Protocol):
     """An `nltk.Tree`: a list of children, with a label."""
 

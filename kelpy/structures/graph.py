@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from kelpy import _checks
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
-from kelpy._types import Indices, Matrix, Vector
+from kelpy._types import Indices, Matrix, SparseMatrix, Vector
 from kelpy.structures.biochemistry.molecules import AtomLabel, labelled, parse_smiles
 from kelpy.structures.flat.arcs import Arcs
 from kelpy.structures.flat.graph_vectors import GraphVectors, attribute_vectors, checked_vectors
-from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule, SparseMatrix
+from kelpy.structures.foreign import NetworkxGraph, RdkitMolecule
 from kelpy.structures.graph_arguments import (
     PARALLEL,
     UNLABELLED,

@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from kelpy import _checks
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._memory import require_memory
-from kelpy._types import Indices, Vector
-from kelpy.structures.foreign import SparseMatrix
+from kelpy._types import Indices, SparseMatrix, Vector
 from kelpy.structures.labels import whole_text
 
 UNLABELLED = ""

@@ -78,7 +78,7 @@ class IntersectionKernel(DotProductKernel[Any]):
         if found is None:
             raise MemoryError("the base kernel's counts do not fit in memory: pass fewer samples")
         counts = sparse.csr_matrix(found.matrix)
-        rows = Csr(counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False), counts.data)
+        rows = Csr.of(counts)
         if len(negative := np.flatnonzero(rows.values < 0)):
             cause = f"{found.name(rows.features[negative[0]])} is negative, which an intersection cannot take"
             raise SampleError(owner_of(rows.starts, negative[0]), cause)
