@@ -41,9 +41,8 @@ def preferences_in(kernel: Kernel[Any], weight: float = 1, is_summand: bool = Fa
     if isinstance(kernel, PolynomialKernel) and kernel.degree == 1:
         return preferences_in(kernel.base, weight * kernel.a, is_summand)
     if isinstance(kernel, LinearKernelCombination):
-        weights = [1.0] * len(kernel.kernels) if kernel.weights is None else kernel.weights
-        used = [(own, part) for own, part in zip(weights, kernel.kernels, strict=True) if own]
-        found = [preferences_in(part, weight * own, is_summand or len(used) > 1) for own, part in used]
+        used = [(part, own) for part, own in kernel._used_parts() if own]
+        found = [preferences_in(part, weight * own, is_summand or len(used) > 1) for part, own in used]
         return Preferences([x for own in found for x in own.parts], [x for own in found for x in own.norms])
     if isinstance(kernel, NormalizationKernel):
         if is_summand:

@@ -23,13 +23,31 @@ from kelpy.kernels.parameters import registered
 from kelpy.kernels.sequences.encoding import SequenceEncoding
 from kelpy.kernels.sequences.planning import Profile
 from kelpy.kernels.sequences.rule import TOO_LONG, Rule
-from kelpy.storage.trimming import Reader, Readers
 from kelpy.structures.examples import Structure, Text, select
 from kelpy.structures.flat.sequences import FlatSequences
 from kelpy.structures.relation import Relation, segments_of
 
 ONE_TOKEN = Rule(lam=1, lead=1, min_length=1, max_length=1)
 ENTITY_TOKENS = 2  # that every subsequence spans, besides the words between them
+
+
+def _as_relation(sample: Any) -> Relation:
+    if isinstance(sample, Relation):
+        return sample
+    if isinstance(sample, str):
+        return Relation.parse(sample)
+    raise InvalidTypeError(
+        f"expected a Relation, or text with <e1> and <e2> tags, not {type(sample).__name__}"
+    )
+
+
+def _is_relation(part: Any) -> bool:
+    if isinstance(part, str):
+        return not isinstance(part, Text) and "<e1>" in part
+    return isinstance(part, Relation)
+
+
+RELATION = Structure("relation", _is_relation, _as_relation)
 
 
 class RelationCodebook(NamedTuple):
@@ -78,8 +96,7 @@ class RelationKernel(Kernel[RelationCodebook]):
     max_length: int = parameter(Whole(1), default=4, key="maxSubseqLeng")
     adjacent: bool = parameter(FLAG, default=True)
 
-    def _readers(self) -> Readers:
-        return (Reader(self.representation, RELATION),)
+    _structure = RELATION
 
     def _encode(self, samples: Samples, codebook: RelationCodebook | None) -> _Relations:
         segments = _Segments(select(samples, self.representation, RELATION), codebook)
@@ -245,22 +262,3 @@ def _powers(base: float, exponents: Indices) -> Wide:
         powers[having] *= square
         square *= square
     return powers
-
-
-def _as_relation(sample: Any) -> Relation:
-    if isinstance(sample, Relation):
-        return sample
-    if isinstance(sample, str):
-        return Relation.parse(sample)
-    raise InvalidTypeError(
-        f"expected a Relation, or text with <e1> and <e2> tags, not {type(sample).__name__}"
-    )
-
-
-def _is_relation(part: Any) -> bool:
-    if isinstance(part, str):
-        return not isinstance(part, Text) and "<e1>" in part
-    return isinstance(part, Relation)
-
-
-RELATION = Structure("relation", _is_relation, _as_relation)
