@@ -14,7 +14,12 @@ from kelpy._core.matrix import word_space
 from kelpy._errors import SampleError
 from kelpy._types import Matrix
 from kelpy.kernels.trees.smoothed.contextual import NO_VECTORS
-from kelpy.kernels.trees.smoothed.similarity import OPERATORS, ContextualSimilarity, NodeSimilarity, Profile
+from kelpy.kernels.trees.smoothed.similarity import (
+    OPERATORS,
+    ContextualSimilarity,
+    NodeProfile,
+    NodeSimilarity,
+)
 from kelpy.structures.flat.node_vectors import NodeVectors, is_marked_word
 from kelpy.structures.tree import Tree, flat_form, vectors_of
 from kelpy.structures.words.spelling import lemma_and_tag
@@ -25,7 +30,7 @@ _COSINE_ROUNDING = 1e-12  # so that equal vectors reach a threshold of 1
 _LABELS_REMEMBERED = 1 << 16
 
 
-class Words(NamedTuple):
+class TreeWords(NamedTuple):
     """Each list has an item for every word of one tree."""
 
     nodes: list[int]
@@ -34,7 +39,7 @@ class Words(NamedTuple):
     vectors: NodeVectors | None
 
     @classmethod
-    def of(cls, tree: Tree) -> Words:
+    def of(cls, tree: Tree) -> TreeWords:
         labels, arities = flat_form(tree)
         if (vectors := vectors_of(tree)) is not None:
             nodes = vectors.words().tolist()
@@ -56,7 +61,11 @@ def _lemma_of(label: str) -> str:
 
 
 def anchors(
-    first: Words, second: Words, ignore: Container[str], similarity: Similarity | None, threshold: float
+    first: TreeWords,
+    second: TreeWords,
+    ignore: Container[str],
+    similarity: Similarity | None,
+    threshold: float,
 ) -> tuple[list[int], list[int]]:
     """The nodes of each tree's anchors."""
     shared = set(first.lemmas).intersection(second.lemmas)
@@ -64,7 +73,7 @@ def anchors(
     if similarity is not None and first.nodes and second.nodes:
         alike = _alike(first, second, similarity, threshold)
 
-    def among(words: Words, with_a_like: set[int]) -> list[int]:
+    def among(words: TreeWords, with_a_like: set[int]) -> list[int]:
         return [
             words.nodes[place]
             for place, lemma in enumerate(words.lemmas)
@@ -74,7 +83,9 @@ def anchors(
     return among(first, {ours for ours, _ in alike}), among(second, {theirs for _, theirs in alike})
 
 
-def _alike(first: Words, second: Words, similarity: Similarity, threshold: float) -> list[tuple[int, int]]:
+def _alike(
+    first: TreeWords, second: TreeWords, similarity: Similarity, threshold: float
+) -> list[tuple[int, int]]:
     """The places of each two words whose σ reaches the threshold. Those with one lemma may be left out."""
     if not isinstance(similarity, NodeSimilarity):
         return [
@@ -87,7 +98,9 @@ def _alike(first: Words, second: Words, similarity: Similarity, threshold: float
     vectors, operator = similarity._space()
     if vectors is None:
         return []
-    profiles = [similarity._profile(label, True) or Profile(label) for label in first.labels + second.labels]
+    profiles = [
+        similarity._profile(label, True) or NodeProfile(label) for label in first.labels + second.labels
+    ]
     heads = np.array([profile.head for profile in profiles], np.int32)
     modifiers = np.array([profile.modifier for profile in profiles], np.int32)
     units = word_space.compose(vectors.matrix, heads, modifiers, OPERATORS.index(operator))
@@ -95,7 +108,9 @@ def _alike(first: Words, second: Words, similarity: Similarity, threshold: float
     return _close(units, classes, len(first.nodes), threshold)
 
 
-def _alike_in_context(first: Words, second: Words, same_pos: bool, threshold: float) -> list[tuple[int, int]]:
+def _alike_in_context(
+    first: TreeWords, second: TreeWords, same_pos: bool, threshold: float
+) -> list[tuple[int, int]]:
     matrices = []
     for position, words in enumerate([first, second]):
         if words.vectors is None:

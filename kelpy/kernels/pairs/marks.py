@@ -7,7 +7,7 @@ from typing import Any
 from kelpy import _checks
 from kelpy._core.parsers import tree_edits
 from kelpy._errors import InvalidTypeError, InvalidValueError
-from kelpy.kernels.pairs.anchors import Similarity, Words, anchors
+from kelpy.kernels.pairs.anchors import Similarity, TreeWords, anchors
 from kelpy.kernels.trees.smoothed.similarity import NODE_SIMILARITY
 from kelpy.structures.examples import keys_read, select
 from kelpy.structures.flat.trees import TREE
@@ -81,7 +81,7 @@ def relate(
     if not (isinstance(prefix, str) and prefix):
         raise InvalidValueError(f"prefix must be text that is not empty, not {prefix!r}")
     trees = select([first, second], representation, TREE)
-    words = [Words.of(tree) for tree in trees]
+    words = [TreeWords.of(tree) for tree in trees]
     ignore = _lemma_set(ignore)
     similarity = NODE_SIMILARITY.checked("similarity", similarity)
     found = anchors(words[0], words[1], ignore, similarity, threshold)
@@ -99,7 +99,7 @@ def _lemma_set(ignore: Any) -> Set[str]:
     return frozenset(ignore)
 
 
-def _marked(tree: Tree, words: Words, anchor_nodes: list[int], up: int, down: int, prefix: str) -> Tree:
+def _marked(tree: Tree, words: TreeWords, anchor_nodes: list[int], up: int, down: int, prefix: str) -> Tree:
     if not anchor_nodes:
         return tree
     labels, arities = flat_form(tree)

@@ -36,12 +36,12 @@ class Way(enum.Enum):
     WIDE = "the dense recursion with the lengths taken together: where max_length cannot be reached"
 
 
-class Plan(NamedTuple):
+class ChosenWay(NamedTuple):
     way: Way
     cost: float  # of the whole matrix
 
 
-class Alphabet(NamedTuple):
+class FrequentLetters(NamedTuple):
     """The most frequent letters. Two sequences that both have others go to the lanes."""
 
     words: Words
@@ -75,7 +75,7 @@ def _counts_of(sequences: FlatSequences) -> Indices:
 
 def _alphabet_of(
     sequences: FlatSequences, rule: Rule, size: Once[Size], counts: Once[Indices]
-) -> Alphabet | None:
+) -> FrequentLetters | None:
     """The cheapest for rows that are like these sequences."""
     largest = min(len(counts()) - 1, _largest_radix(rule))
     if largest == 0:
@@ -88,7 +88,7 @@ def _alphabet_of(
     share_outside = 1 - np.cumsum(n_tokens_needing)[1 : largest + 1] / columns.n_tokens
     each = costs.by_words(Words(rule, digits, np.arange(1.0, largest + 1)), rows, columns, False)
     each += share_outside**2 * costs.by_lanes(rule, rows, columns)
-    return Alphabet(Words(rule, digits, int(each.argmin()) + 1), highest)
+    return FrequentLetters(Words(rule, digits, int(each.argmin()) + 1), highest)
 
 
 def _largest_radix(rule: Rule) -> int:
@@ -106,14 +106,14 @@ class Meeting:
         self.rule = rows.rule
         self.n_matches = Once(functools.partial(_count_matches, rows, columns))
         self.highest = Once(functools.partial(_highest_of_rows, rows, columns))
-        self._plans: dict[bool, Plan] = {}
+        self._plans: dict[bool, ChosenWay] = {}
 
-    def plan(self, is_ready: bool = False) -> Plan:
+    def plan(self, is_ready: bool = False) -> ChosenWay:
         """For the whole matrix. `is_ready` says that the columns' lists and features serve many calls."""
         if is_ready not in self._plans:  # threads that race here find the same
             each = self.matrix_costs(is_ready)
             way = min(each, key=each.__getitem__)
-            self._plans[is_ready] = Plan(way, each[way])
+            self._plans[is_ready] = ChosenWay(way, each[way])
         return self._plans[is_ready]
 
     def matrix_costs(self, is_ready: bool) -> dict[Way, float]:

@@ -12,12 +12,12 @@ from kelpy._parameters import POSITIVE, Domain, parameter
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.storage.registry import SIMILARITY_TYPE_KEY
 
-Score = tuple[str, str, float]  # two letters, and the score of one for the other
+LetterScore = tuple[str, str, float]  # two letters, and the score of one for the other
 LARGEST_EXPONENT = 1000  # of two, within float64
 
 
 class _Scores(Domain):
-    def checked(self, name: str, value: Any) -> tuple[Score, ...]:
+    def checked(self, name: str, value: Any) -> tuple[LetterScore, ...]:
         """Each pair once, and all in order, so that equal matrices are stored alike."""
         if not isinstance(value, list | tuple) or not value or not all(map(_is_triple, value)):
             raise InvalidTypeError(f"{name} must give a number for some pairs of letters, which are text")
@@ -42,7 +42,7 @@ class SubstitutionSimilarity(Parameterized):
 
     _spec_type_key = SIMILARITY_TYPE_KEY
 
-    scores: tuple[Score, ...] = parameter(_Scores())
+    scores: tuple[LetterScore, ...] = parameter(_Scores())
     scale: float = parameter(POSITIVE, default=4)
 
     def __call__(self, a: str, b: str) -> float:

@@ -16,7 +16,7 @@ from kelpy.structures.words.spelling import lemma_and_tag, split_word
 OPERATORS = ("sum", "product", "dilation")  # in the order of word_space.pyx
 
 
-class Profile(NamedTuple):
+class NodeProfile(NamedTuple):
     """What σ needs to know of a node. Nodes of different groups have σ = 0.
 
     Within a group, σ is 1 for equal labels or equal lemmas; else 0 if the tags differ; else the cosine.
@@ -54,7 +54,7 @@ class NodeSimilarity(Parameterized):
     def _space(self) -> WordSpace:
         raise NotImplementedError
 
-    def _profile(self, label: str, is_word: bool) -> Profile | None:
+    def _profile(self, label: str, is_word: bool) -> NodeProfile | None:
         """None for a node that is like no other label."""
         raise NotImplementedError
 
@@ -100,9 +100,9 @@ class ExactSimilarity(NodeSimilarity):
     def _space(self) -> WordSpace:
         return WordSpace(None)
 
-    def _profile(self, label: str, is_word: bool) -> Profile | None:
+    def _profile(self, label: str, is_word: bool) -> NodeProfile | None:
         lemma, _ = lemma_and_tag(label)
-        return Profile(("lemma", lemma), lemma) if is_word and self.ignore_pos else None
+        return NodeProfile(("lemma", lemma), lemma) if is_word and self.ignore_pos else None
 
 
 @registered("LexicalSimilarity", spec="lexical_similarity")
@@ -139,7 +139,7 @@ class LexicalSimilarity(NodeSimilarity):
     def _space(self) -> WordSpace:
         return WordSpace(self.vectors)
 
-    def _profile(self, label: str, is_word: bool) -> Profile | None:
+    def _profile(self, label: str, is_word: bool) -> NodeProfile | None:
         return _word_profile(label, self.vectors, self.same_pos, self.ignore_pos) if is_word else None
 
 
@@ -215,7 +215,7 @@ class CompositionalSimilarity(NodeSimilarity):
     def _space(self) -> WordSpace:
         return WordSpace(self.vectors, self.operator)
 
-    def _profile(self, label: str, is_word: bool) -> Profile | None:
+    def _profile(self, label: str, is_word: bool) -> NodeProfile | None:
         composed = COMPOSED.fullmatch(label)
         if composed is None:
             is_smoothed = is_word and self.smooth_words
@@ -228,14 +228,14 @@ class CompositionalSimilarity(NodeSimilarity):
             return None
         tags = tuple(tag for _, tag in map(split_word, words)) if self.same_pos else None
         relation = composed["relation"] if self.same_relation else None
-        return Profile(("composed", tags, relation), head=rows[0], modifier=rows[-1])
+        return NodeProfile(("composed", tags, relation), head=rows[0], modifier=rows[-1])
 
 
-def _word_profile(label: str, vectors: WordVectors, same_pos: bool, ignore_pos: bool) -> Profile | None:
+def _word_profile(label: str, vectors: WordVectors, same_pos: bool, ignore_pos: bool) -> NodeProfile | None:
     lemma, tag = lemma_and_tag(label)
     if not same_pos:
         tag = None
     row = row_of(vectors, label)
     if ignore_pos:  # equal lemmas cross the parts of speech, so all the words are one group
-        return Profile(("word",), lemma, tag, row)
-    return Profile(("word", tag), head=row) if row >= 0 else None
+        return NodeProfile(("word",), lemma, tag, row)
+    return NodeProfile(("word", tag), head=row) if row >= 0 else None

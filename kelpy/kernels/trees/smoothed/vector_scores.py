@@ -14,7 +14,7 @@ from kelpy._core.matrix import tiles, word_space
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._types import Matrix, Numbers, Vector
 from kelpy.kernels.trees.smoothed.prefixes import warn_of_prefix
-from kelpy.kernels.trees.smoothed.similarity import OPERATORS, NodeSimilarity, Profile
+from kelpy.kernels.trees.smoothed.similarity import OPERATORS, NodeProfile, NodeSimilarity
 from kelpy.kernels.trees.smoothed.words import words_in
 from kelpy.structures.flat.node_vectors import is_marked_word
 from kelpy.structures.flat.ranges import lengths_of, starts_of
@@ -72,7 +72,7 @@ class VectorScores:
         fields: list[int] = []
         for kind in kinds.tolist():
             label, is_word = _meaning(kind, labels)
-            group, lemma, tag, head, modifier = self.similarity._profile(label, is_word) or Profile(label)
+            group, lemma, tag, head, modifier = self.similarity._profile(label, is_word) or NodeProfile(label)
             lemma_number = -1 if lemma is None else number(lemma)
             tag_number = -1 if tag is None else number(tag)
             fields += number(group), lemma_number, tag_number, head, modifier

@@ -13,12 +13,12 @@ from kelpy.structures.words.spelling import bare_word
 COMPOSED = re.compile(
     r"COMP##(?P<relation>[^<]*)<(?P<head>.+?::(?:[^,:]+|[,:])),(?P<modifier>.+)>", re.DOTALL
 )
-NO_HEAD = "*::*"  # of a sentence's root
+ROOTS_HEAD = "*::*"  # stands for the head that a sentence's root lacks
 
 
 def words_in(label: str, is_word: bool) -> tuple[str, ...]:
     if composed := COMPOSED.fullmatch(label):
-        return tuple(word for word in composed.group("head", "modifier") if word != NO_HEAD)
+        return tuple(word for word in composed.group("head", "modifier") if word != ROOTS_HEAD)
     return (bare_word(label),) if is_word else ()
 
 
