@@ -200,3 +200,17 @@ def test_a_latent_kernel_sees_no_sample_without_weight():
 def test_a_setting_is_refused_as_its_own_fit_would_refuse_it(name, value):
     with pytest.raises(ValueError, match=f"^{name} must be"):
         KernelSearchCV(KernelRegressor(TREES), {name: [value]}, cv=2, refit=False).fit(X, TARGETS)
+
+
+@pytest.mark.parametrize("solver", ["kernel", "linear"])
+def test_threads_change_no_score(solver):
+    """With more features than samples, LIBLINEAR draws on a generator that the whole process shares."""
+    vectors = np.random.default_rng(0).normal(size=(300, 600))
+    targets = vectors[:, :5].sum(axis=1)
+    model = KernelRegressor(kelpy.LinearKernel().normalized(), solver=solver)
+
+    def scores(n_jobs):
+        search = KernelSearchCV(model, {"C": [1, 3, 10]}, cv=4, refit=False, n_jobs=n_jobs)
+        return search.fit(vectors, targets).cv_results_["mean_test_score"].tolist()
+
+    assert scores(n_jobs=4) == scores(n_jobs=1)

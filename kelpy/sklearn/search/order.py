@@ -13,6 +13,7 @@ from kelpy.engine.threads import for_each, thread_count
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.latent.kernel import LARGEST_EXACT
 from kelpy.sklearn.identity import key_of, latent_parts
+from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.search.folds import Fold, FoldMatrices, Scoring
 from kelpy.sklearn.search.tables import Recipe, Tables
 from kelpy.structures.collection import count
@@ -51,16 +52,23 @@ class Search:
                 outcomes[place] = error.with_traceback(None)  # its frames would keep the matrices
 
         by_kernel: dict[str, list[int]] = {}
+        linear = []
         others = []
         for k, candidate in enumerate(candidates):
             if self._scoring.shares_matrices(candidate):
                 by_kernel.setdefault(key_of(candidate.kernel), []).append(k)
+            elif isinstance(candidate, Machine) and candidate.solver == "linear":
+                linear += self._unshared_tasks(k)
             else:
-                others += [_Task(k, fold, None) for fold in range(len(self._folds))]
+                others += self._unshared_tasks(k)
+        for_each(work, linear, most_threads=1)  # LIBLINEAR's threads would share one random generator
         for_each(work, others, len(others))
         groups = list(by_kernel.values())
         self._run_groups(work, groups, [Recipe(candidates[group[0]].kernel) for group in groups])
         return [outcomes[place] for place in sorted(outcomes)]
+
+    def _unshared_tasks(self, candidate: int) -> list[_Task]:
+        return [_Task(candidate, fold, None) for fold in range(len(self._folds))]
 
     def _run_groups(
         self, work: Callable[[_Task], None], groups: list[list[int]], recipes: list[Recipe]
