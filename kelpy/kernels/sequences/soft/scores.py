@@ -14,7 +14,7 @@ from kelpy._errors import InvalidTypeError
 from kelpy._parameters import Domain, SpecForm
 from kelpy._types import Matrix
 from kelpy.engine.threads import ProcessLock
-from kelpy.kernels.sequences.soft.substitution import SubstitutionSimilarity
+from kelpy.kernels.sequences.soft.substitution import SubstitutionSimilarity, as_function
 from kelpy.structures.word_vectors import NO_ROW, WordVectors, row_of
 
 MOST_REMEMBERED = 1 << 19  # answers of a function: about 100 MB
@@ -46,7 +46,7 @@ def scores_of(similarity: Callable[[Any, Any], float] | WordVectors) -> Scores:
     if isinstance(similarity, WordVectors):
         return _Cosines(similarity)
     if isinstance(similarity, SubstitutionSimilarity):
-        return _Answers(similarity.as_function(), takes_tuples=False)
+        return _Answers(as_function(similarity), takes_tuples=False)
     return _Answers(similarity, takes_tuples=True)
 
 

@@ -46,27 +46,28 @@ class SubstitutionSimilarity(Parameterized):
     scale: float = parameter(POSITIVE, default=4)
 
     def __call__(self, a: str, b: str) -> float:
-        return self.as_function()(a, b)
+        return as_function(self)(a, b)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return substitution_similarity, ({(a, b): score for a, b, score in self.scores}, self.scale)
 
-    def as_function(self) -> Callable[[str, str], float]:
-        """The same similarity, with its table made once."""
-        checked = self._checked()
-        own = {a: score for a, b, score in checked.scores if a == b}
-        table = {}
-        for a, b, score in checked.scores:
-            exponent = (score - (own[a] + own[b]) / 2) / checked.scale
-            if exponent > LARGEST_EXPONENT:
-                raise InvalidValueError(f"the similarity of {a!r} and {b!r} overflows: raise scale")
-            table[a, b] = table[b, a] = math.pow(2, exponent)
 
-        def similarity(a: str, b: str) -> float:
-            first, second = (letter if letter in own else letter.upper() for letter in (a, b))
-            return table.get((first, second), float(a == b))
+def as_function(substitution: SubstitutionSimilarity) -> Callable[[str, str], float]:
+    """The same similarity, with its table made once."""
+    checked = substitution._checked()
+    own = {a: score for a, b, score in checked.scores if a == b}
+    table = {}
+    for a, b, score in checked.scores:
+        exponent = (score - (own[a] + own[b]) / 2) / checked.scale
+        if exponent > LARGEST_EXPONENT:
+            raise InvalidValueError(f"the similarity of {a!r} and {b!r} overflows: raise scale")
+        table[a, b] = table[b, a] = math.pow(2, exponent)
 
-        return similarity
+    def similarity(a: str, b: str) -> float:
+        first, second = (letter if letter in own else letter.upper() for letter in (a, b))
+        return table.get((first, second), float(a == b))
+
+    return similarity
 
 
 def substitution_similarity(
