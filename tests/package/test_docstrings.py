@@ -10,7 +10,7 @@ import pytest
 from helpers import DEBIANS_WORDNET, PACKAGE, source_files
 from matplotlib import pyplot
 
-PUBLIC_MODULES = ["kelpy", "kelpy.sklearn", "kelpy.plot", "kelpy.dask"]
+PUBLIC_MODULES = ["kelpy", "kelpy.sklearn", "kelpy.plot", "kelpy.dask", "kelpy.testing"]
 SECTION_HEADING = re.compile(r"(?m)^(\w[\w ]*)\n-{3,}\n")
 
 
