@@ -1,1 +1,1 @@
-"""The subset tree kernel's exact explicit features. docs/architecture.md explains them."""
+"""The subset tree kernel's exact explicit features. docs/algorithms.md explains them."""
