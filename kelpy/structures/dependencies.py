@@ -150,8 +150,9 @@ def dependency_example(sentence: Sentence, lowercase: bool) -> ParsedExample:
         raise _head_error(sentence) from None
     example = parse.example(sentence.forms, deferred)
     if (places := parse.crossed_places()) is not None:
-        example["tokens"] = tokens = CrossedTokens(example["tokens"])
+        tokens = CrossedTokens(example["tokens"])
         tokens.places = places
+        example["tokens"] = tokens
     return example
 
 

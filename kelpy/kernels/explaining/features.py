@@ -54,7 +54,9 @@ def by_features(
     def describe(k: int) -> tuple[str, Nodes]:
         feature = int(features[k])
         nodes = tuple(side.nodes_of(feature) for side in sides)
-        return name(feature), nodes[0] if len(nodes) == 1 else nodes or None
+        if len(nodes) == 1:
+            return name(feature), nodes[0]
+        return name(feature), nodes or None
 
     if not sides:
         return Explanation(values, describe)

@@ -91,6 +91,8 @@ def neighbourhoods(
 def _relabel(graph: FlatGraphs, numbering: Numbering, n_iter: int) -> Occurrences:
     """It makes the tuples that _core/graphs/weisfeiler_lehman.pyx defines."""
     n = len(graph.labels)
+    if n == 0:
+        return Occurrences.joined([])
     nodes = np.arange(n)
     degrees = graph.arcs[0].degree_array()
     targets = graph.arcs[0].target_array()
@@ -100,7 +102,7 @@ def _relabel(graph: FlatGraphs, numbering: Numbering, n_iter: int) -> Occurrence
 
     first_words = np.column_stack([np.full(n, FIRST_ROUND, np.int32), graph.labels]).ravel()
     rounds = [numbering.features.add_all(first_words, starts_of(np.full(n, 2)))]
-    for _ in range(n_iter if n else 0):
+    for _ in range(n_iter):
         labels = rounds[-1]
         arc_words = [labels[targets], *edge_words]
         order = np.lexsort([*reversed(arc_words), sources])

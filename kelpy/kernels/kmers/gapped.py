@@ -79,7 +79,7 @@ class GappedKmerKernel(DotProductKernel[KmerCodebook]):
             math.comb(self.length - distance, self.n_informative) for distance in range(n_gaps + 1)
         )
         edits = functools.partial(_edits, self.length, n_gaps)
-        rule = Rule(self.length, weights, self.reverse_complement, weights[0], edits)
+        rule = Rule(self.length, weights, self.reverse_complement, n_edits=weights[0], edits=edits)
         alphabet = DNA if self.reverse_complement else None
         return KmerEncoding.read(samples, self.representation, alphabet, rule, codebook)
 

@@ -98,7 +98,8 @@ class MismatchKernel(DotProductKernel[KmerCodebook]):
         alphabet = self._alphabet()
         shape = self.length, self.n_mismatches, len(alphabet.letters)
         weights = _weights(*shape)
-        rule = Rule(self.length, weights, False, weights[0], functools.partial(_edits, *shape))
+        edits = functools.partial(_edits, *shape)
+        rule = Rule(self.length, weights, both_strands=False, n_edits=weights[0], edits=edits)
         return KmerEncoding.read(samples, self.representation, alphabet, rule, codebook)
 
 
@@ -130,8 +131,10 @@ def _n_shared(distance: int, length: int, n_mismatches: int, radix: int) -> int:
 
 def _edits(length: int, n_mismatches: int, radix: int) -> Numbers:
     edits = np.zeros((_n_within(n_mismatches, length, radix), length), np.int32)
-    start = 1
-    for n in range(1, n_mismatches + 1 if radix > 1 else 0):
+    if radix == 1:  # there is no other letter to change to
+        return edits
+    start = 1  # after the edit that changes nothing
+    for n in range(1, n_mismatches + 1):
         shifts = np.array(list(itertools.product(range(1, radix), repeat=n)))
         for places in itertools.combinations(range(length), n):
             edits[start : start + len(shifts), places] = shifts

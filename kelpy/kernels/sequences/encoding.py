@@ -79,7 +79,8 @@ class SequenceEncoding(Encoding[SequenceCodebook]):
         self.rule = rule
         profile = Profile(sequences, rule)
         self.codebook = SequenceCodebook(sequences.vocabulary, profile)
-        self._sides = sides = Once(functools.partial(_sides_of, profile, columns))  # a small call needs none
+        sides = Once(functools.partial(_sides_of, profile, columns))  # a small call needs none
+        self._sides = sides
         self._loads = Once(lambda: _loads_of(sides().usual.meeting))
 
     @property

@@ -56,7 +56,8 @@ class Profile:
         self.rule = rule
         # Methods would tie a profile into a cycle, which is freed only late.
         self.size = Once(functools.partial(size_of, sequences))
-        self.counts = counts = Once(functools.partial(_counts_of, sequences))
+        counts = Once(functools.partial(_counts_of, sequences))
+        self.counts = counts
         self.alphabet = Once(functools.partial(_alphabet_of, sequences, rule, self.size, counts))
         self.dense_columns = Once(lambda: layout.dense_columns(sequences, counts()[:-1], rule))
 

@@ -53,6 +53,11 @@ class Fold(NamedTuple):
         return cls(*parts)
 
 
+class _Matrices(NamedTuple):
+    train: Matrix
+    test: Matrix
+
+
 class FoldMatrices:
     """One kernel's values against a fold's training samples. `tabled` is that kernel over positions."""
 
@@ -63,15 +68,13 @@ class FoldMatrices:
 
     def __call__(self, X: Any) -> Matrix:
         if X is self._fold.train.X:
-            return self._both()[0]
+            return self._both().train
         if X is self._fold.test.X:
-            return self._both()[1]
+            return self._both().test
         return self._own().gram(X, self._fold.train.X)  # a user's scorer may ask about any samples
 
 
-def _matrices(
-    tabled: Kernel[Any] | None, own: Callable[[], Kernel[Any]], fold: Fold
-) -> tuple[Matrix, Matrix]:
+def _matrices(tabled: Kernel[Any] | None, own: Callable[[], Kernel[Any]], fold: Fold) -> _Matrices:
     if tabled is None:
         kernel = own()
         train = fold.train.X
@@ -80,7 +83,7 @@ def _matrices(
         train = as_positions(fold.train.positions)
         test = as_positions(fold.test.positions)
         kernel = fitted_copy(tabled, train)
-    return kernel.gram(train), kernel.gram(test, train)
+    return _Matrices(kernel.gram(train), kernel.gram(test, train))
 
 
 class Scoring(NamedTuple):
