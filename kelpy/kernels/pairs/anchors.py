@@ -22,6 +22,7 @@ from kelpy.kernels.trees.smoothed.similarity import (
 )
 from kelpy.structures.flat.node_vectors import NodeVectors, is_marked_word
 from kelpy.structures.tree import Tree, flat_form, vectors_of
+from kelpy.structures.word_vectors import NO_ROW
 from kelpy.structures.words.spelling import lemma_and_tag
 
 Similarity: TypeAlias = NodeSimilarity | Callable[[str, str], float]
@@ -121,7 +122,7 @@ def _alike_in_context(
         raise SampleError(1, f"its vectors have {theirs} dimensions, but the first tree's have {ours}")
     matrix = np.concatenate(matrices)
     rows = np.arange(len(matrix), dtype=np.int32)
-    units = word_space.compose(matrix, rows, np.full_like(rows, -1), OPERATORS.index("sum"))
+    units = word_space.compose(matrix, rows, np.full_like(rows, NO_ROW), OPERATORS.index("sum"))
     tags = [tag for _, tag in map(lemma_and_tag, first.labels + second.labels)]
     return _close(units, tags if same_pos else [None] * len(tags), len(first.nodes), threshold)
 

@@ -32,6 +32,7 @@ MOST_NODES = 1 << 14  # of four lengths in one block, which then stays in the ca
 PRODUCT_FEATURE = 0.04
 READ_FEATURE = 0.7  # from memory, once in a tile
 
+FEWEST_IN_LANES = 32  # in a load of 1, so that the smallest tile has four sequences a side
 MOST_SEQUENCES = 1024  # on one side of a tile
 MOST_VALUES = 1 << 23  # of explicit features, likewise
 MOST_KEPT_VALUES = 1 << 26  # each tile extracts the features of any later sequences for itself

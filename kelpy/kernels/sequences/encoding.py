@@ -26,7 +26,6 @@ from kelpy.kernels.sequences.words import WordNames, Words
 from kelpy.structures.flat.sequences import FlatSequences
 
 TILE_NANOSECONDS = 4e7
-FEWEST_IN_LANES = 32  # in a load of 1, so that the smallest tile has four sequences a side
 PRODUCT_NANOSECONDS = 5e6  # of a tile of words, unless it would then have too few sequences
 FEWEST_IN_A_PRODUCT = 320  # in a load of 1
 FEW_ROWS = 64  # against so few, a side's features are needed only once, and are not kept
@@ -265,7 +264,7 @@ def _loads_of(meeting: Meeting) -> Vector:
     n_cells = max(1, meeting.rows.size().n_tokens * meeting.columns.size().n_tokens)
     loads = lengths * (cost / n_cells / TILE_NANOSECONDS) ** 0.5
     if way is Way.LANES:
-        loads = loads.clip(max=1 / FEWEST_IN_LANES)
+        loads = loads.clip(max=1 / costs.FEWEST_IN_LANES)
     elif way is Way.MATCHES:
         node_size = costs.node_size(meeting.rule, meeting.rows.size().longest)
         loads = np.maximum(loads, lengths * node_size / costs.MOST_NODES)

@@ -23,7 +23,6 @@ from kelpy.structures.flat.ranges import owner_of
 from kelpy.structures.flat.sequences import distinct_tokens
 
 MOST_TOKENS = 6000  # on one side of a tile
-FEWEST_IN_LANES = 32  # in a load of 1, so that the smallest tile has four sequences a side
 SMALL_ALPHABET = 1024  # whose table stays small, however many tokens a tile has
 LOOKUP_CELL = 0.6  # nanoseconds
 LEAST_WORK = 1e6  # nanoseconds in the lanes. Below it, the words' overhead is the larger
@@ -60,7 +59,7 @@ class SoftSequences(Encoding[Scores]):
             _refuse_tuples(self.side)
         self.loads = loads_of(self.side.flat.lengths, costs.MOST_SEQUENCES, MOST_TOKENS)
         if len(self.side.distinct) <= SMALL_ALPHABET:
-            self.loads = self.loads.clip(max=1 / FEWEST_IN_LANES)
+            self.loads = self.loads.clip(max=1 / costs.FEWEST_IN_LANES)
 
     def prepare(self, columns: Indices) -> _Block:
         return _Block(self, columns, self.side.part(columns))

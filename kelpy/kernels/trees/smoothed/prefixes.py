@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable
 
 from kelpy.kernels.trees.smoothed.similarity import NodeSimilarity
+from kelpy.structures.word_vectors import NO_ROW
 
 # Ordinary words such as "non-profit" have prefixes too, but no one prefix is on so many.
 MANY_LOST = 0.05  # of the nodes that would have a vector
@@ -25,7 +26,7 @@ def warn_of_prefix(similarity: NodeSimilarity, unknown: Iterable[tuple[str, int]
     for label, n_nodes in unknown:
         if found := _PREFIXED.match(label):
             profile = similarity._profile((found["type"] or "") + label[found.end() :], True)
-            if profile is not None and profile.head >= 0:
+            if profile is not None and profile.head != NO_ROW:
                 lost.setdefault(found["outer"] or found["inner"], {})[label] = n_nodes
     for prefix, labels in lost.items():
         n_lost = sum(labels.values())

@@ -10,7 +10,7 @@ from kelpy._parameters import FLAG, Choice, Domain, OrNone, SpecForm, parameter
 from kelpy.kernels.parameters import Parameterized, registered
 from kelpy.kernels.trees.smoothed.words import COMPOSED
 from kelpy.storage.registry import SIMILARITY_TYPE_KEY
-from kelpy.structures.word_vectors import WordVectors, row_of
+from kelpy.structures.word_vectors import NO_ROW, WordVectors, row_of
 from kelpy.structures.words.spelling import lemma_and_tag, split_word
 
 OPERATORS = ("sum", "product", "dilation")  # in the order of word_space.pyx
@@ -25,8 +25,8 @@ class NodeProfile(NamedTuple):
     group: Hashable
     lemma: str | None = None
     tag: str | None = None
-    head: int = -1  # rows of the word vectors; a word has only a head
-    modifier: int = -1
+    head: int = NO_ROW  # rows of the word vectors; a word has only a head
+    modifier: int = NO_ROW
 
 
 class WordSpace(NamedTuple):
@@ -223,7 +223,7 @@ class CompositionalSimilarity(NodeSimilarity):
                 _word_profile(label, self.vectors, self.same_pos, ignore_pos=False) if is_smoothed else None
             )
         words = composed.group("head", "modifier")
-        rows = [row for word in words if (row := row_of(self.vectors, word)) >= 0]
+        rows = [row for word in words if (row := row_of(self.vectors, word)) != NO_ROW]
         if not rows:
             return None
         tags = tuple(tag for _, tag in map(split_word, words)) if self.same_pos else None
@@ -238,4 +238,4 @@ def _word_profile(label: str, vectors: WordVectors, same_pos: bool, ignore_pos: 
     row = row_of(vectors, label)
     if ignore_pos:  # equal lemmas cross the parts of speech, so all the words are one group
         return NodeProfile(("word",), lemma, tag, row)
-    return NodeProfile(("word", tag), head=row) if row >= 0 else None
+    return NodeProfile(("word", tag), head=row) if row != NO_ROW else None
