@@ -13,6 +13,7 @@ from helpers import ROOT
 from matplotlib import pyplot
 
 import kelpy
+import kelpy.sklearn  # registers its classes before own_registry copies the tables
 from kelpy.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
