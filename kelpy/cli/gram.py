@@ -73,9 +73,10 @@ def _draw(path: str, suffix: str, matrix: Matrix, labels: ArrayLike | None) -> N
     from matplotlib.figure import Figure
 
     from kelpy import plot
+    from kelpy.plot._matrices import GRAM_SIZE
 
     # A figure made without pyplot needs no display, whatever backend the user's settings name.
-    figure = Figure(plot.GRAM_SIZE, layout="constrained")
+    figure = Figure(GRAM_SIZE, layout="constrained")
     plot.gram(matrix, labels, ax=figure.subplots())
     with replacing(path) as file:
         figure.savefig(file, format=suffix.removeprefix("."), dpi=_DOTS_PER_INCH)

@@ -1,6 +1,5 @@
 """Pictures of Gram matrices and explanations. Each function returns the Matplotlib figure that it drew on."""
 
-from kelpy.plot._matrices import GRAM_SIZE as GRAM_SIZE
 from kelpy.plot._matrices import embedding, gram
 from kelpy.plot._trees import explanation
 from kelpy.storage import pickles as _pickles
