@@ -17,7 +17,8 @@ from kelpy.kernels.explanation import Explanation
 from kelpy.sklearn.fitting import stored_part
 from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.ranking import dual_merits, linear_merits
-from kelpy.sklearn.solvers import OneAgainstRest, classify_features, classify_gram
+from kelpy.sklearn.search.precomputed import OneAgainstRest
+from kelpy.sklearn.solvers import classify_features, classify_gram
 from kelpy.sklearn.stored_labels import restored_labels, stored_labels
 from kelpy.sklearn.targets import Classes, Lesson, checked_labels
 from kelpy.storage.registry import stored_as

@@ -10,7 +10,8 @@ from kelpy._types import SampleCollection, Vector
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation
 from kelpy.sklearn.machine import Machine
-from kelpy.sklearn.solvers import PrecomputedSVR, regress_features, regress_gram
+from kelpy.sklearn.search.precomputed import PrecomputedSVR
+from kelpy.sklearn.solvers import regress_features, regress_gram
 from kelpy.sklearn.targets import Lesson, checked_targets
 from kelpy.storage.registry import stored_as
 from kelpy.structures.collection import as_samples, count
