@@ -14,6 +14,10 @@ BYTES_FOR_AN_ENTRY = 12  # of a CSR matrix
 WAY_OUT = "pass fewer samples, or use kernel.operator(X), kernel.index(X) or LatentSemanticKernel"
 
 
+def require_room_for_features(n_bytes: float) -> None:
+    require_memory(n_bytes, "the matrix of features", WAY_OUT)
+
+
 def features_cost(rows: Encoding[Any], columns: Encoding[Any]) -> float:
     """About the nanoseconds that `features_of` takes. It is infinite if a term has no features."""
     both = zip(rows.terms(), columns.terms(), strict=True)
@@ -86,7 +90,7 @@ def _mixed(term: Term, features: Features) -> Features:
             size = matrix.itemsize * term.mixing.shape[0] * matrix.shape[1]
         else:
             size = BYTES_FOR_AN_ENTRY * np.diff(matrix.indptr)[term.mixing.indices].sum(dtype=float)
-        require_memory(size, "the matrix of features", WAY_OUT)
+        require_room_for_features(size)
         matrix = term.mixing @ matrix
     prefix = term.prefix
     return Features(matrix, lambda column: prefix + features.name(column))
@@ -101,7 +105,7 @@ def _is_diagonal(mixing: Any) -> bool:
 
 def _with_scaled_rows(matrix: Any, factors: Vector) -> Any:
     """SciPy's product would take two passes, and room for every column."""
-    require_memory(BYTES_FOR_AN_ENTRY * matrix.size, "the matrix of features", WAY_OUT)
+    require_room_for_features(BYTES_FOR_AN_ENTRY * matrix.size)
     if isinstance(matrix, np.ndarray):
         return matrix * factors[:, None]
     values = np.repeat(factors, np.diff(matrix.indptr))
@@ -128,7 +132,7 @@ def _side_by_side(parts: list[Features]) -> Features:
     if len(parts) == 1:
         return parts[0]
     matrices = [part.matrix for part in parts]
-    require_memory(BYTES_FOR_AN_ENTRY * sum(m.size for m in matrices), "the matrix of features", WAY_OUT)
+    require_room_for_features(BYTES_FOR_AN_ENTRY * sum(m.size for m in matrices))
     if all(isinstance(matrix, np.ndarray) for matrix in matrices):
         joined = np.hstack(matrices)
     else:

@@ -11,11 +11,10 @@ from kelpy import _simd
 from kelpy._core.matrix import tiles
 from kelpy._core.sequences import sequence_wide
 from kelpy._core.support.vocabulary import Vocabulary
-from kelpy._memory import require_memory
 from kelpy._types import Indices, Matrix, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding, Features, paired_by_cheapest, span
-from kelpy.engine.features import WAY_OUT
+from kelpy.engine.features import require_room_for_features
 from kelpy.engine.threads import Once
 from kelpy.kernels.explicit.subsequences import within_budget
 from kelpy.kernels.features import dense_loads, rows_of
@@ -227,7 +226,7 @@ class SequenceEncoding(Encoding[SequenceCodebook]):
             return within_budget(find, self._least_costs(columns), budget)
         if self.feature_cost > budget:
             return None
-        require_memory(8 * len(self) * words.width, "the matrix of features", WAY_OUT)
+        require_room_for_features(8 * len(self) * words.width)
         if words.radix == _words_of(columns.codebook.profile).radix and len(self) <= _most_kept(words):
             matrix = self._against(columns).kept()
         else:

@@ -15,10 +15,9 @@ from kelpy._core.subsequences import words
 from kelpy._core.support.budget import Budget
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
-from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers, Vector
 from kelpy.engine.encoding import Features
-from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
+from kelpy.engine.features import BYTES_FOR_AN_ENTRY, require_room_for_features
 from kelpy.kernels.explicit.subsequences import spell
 from kelpy.kernels.sequences.rule import Rule
 from kelpy.kernels.sequences.words import letter_text
@@ -68,7 +67,7 @@ def features(training: FlatSequences, queries: FlatSequences | None, rule: Rule,
 
     n_entries = int(np.diff(rows.indptr)[numbers].sum())
     budget.charge(ENTRY_STEPS * n_entries)
-    require_memory(BYTES_FOR_AN_ENTRY * n_entries, "the matrix of features", WAY_OUT)
+    require_room_for_features(BYTES_FOR_AN_ENTRY * n_entries)
     matrix = rows[numbers]
     matrix.eliminate_zeros()
     matrix.sort_indices()

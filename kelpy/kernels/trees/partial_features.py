@@ -15,10 +15,9 @@ from kelpy._core.support.budget import Budget
 from kelpy._core.support.interner import Interner
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._core.trees import subtree
-from kelpy._memory import require_memory
 from kelpy._types import Indices, Numbers
 from kelpy.engine.encoding import Features
-from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
+from kelpy.engine.features import BYTES_FOR_AN_ENTRY, require_room_for_features
 from kelpy.engine.threads import parallel_map
 from kelpy.engine.tiles import cut
 from kelpy.kernels.explicit.subsequences import spell
@@ -115,7 +114,7 @@ def _add_up(occurrences: csc_matrix, rows: csr_matrix, budget: Budget) -> csr_ma
 
 def _require_room(n_entries: int) -> None:
     """For a matrix, and for the copy that SciPy makes on the way."""
-    require_memory(2 * BYTES_FOR_AN_ENTRY * n_entries, "the matrix of features", WAY_OUT)
+    require_room_for_features(2 * BYTES_FOR_AN_ENTRY * n_entries)
 
 
 class _Columns(NamedTuple):

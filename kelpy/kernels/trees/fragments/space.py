@@ -15,9 +15,8 @@ from kelpy._core.fragments.subtrees import Subtrees
 from kelpy._core.matrix.sparse import SparseRows, sum_rows
 from kelpy._core.support.budget import Budget
 from kelpy._core.support.interner import Interner
-from kelpy._memory import require_memory
 from kelpy._types import Csr, Indices, Numbers, Vector
-from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
+from kelpy.engine.features import BYTES_FOR_AN_ENTRY, require_room_for_features
 from kelpy.engine.threads import Once, parallel_map
 from kelpy.engine.tiles import cut
 from kelpy.kernels.trees.fragments.classes import Classes, Lists, find_classes
@@ -72,7 +71,7 @@ class FragmentSpace:
         self, members: Lists, subtrees: Subtrees, weights: Vector, classes: Numbers | slice
     ) -> SparseRows:
         """A row for each of these subtrees, from weights that fall in those training classes."""
-        require_memory(2 * BYTES_FOR_AN_ENTRY * len(members.items), "the matrix of features", WAY_OUT)
+        require_room_for_features(2 * BYTES_FOR_AN_ENTRY * len(members.items))
         values = weights * self._scales[classes]
         membership = members.by_item(subtrees.first, subtrees.count)
         if not values.all():
@@ -174,7 +173,7 @@ def _tree_rows(
         rows = Csr(*sum_rows(own - own[0], numbers[own[0] : own[-1]], training, new))
         budget.charge(ENTRY_STEPS * len(rows.values))
         made += len(rows.values)
-        require_memory(BYTES_FOR_AN_ENTRY * made, "the matrix of features", WAY_OUT)  # to join the parts
+        require_room_for_features(BYTES_FOR_AN_ENTRY * made)  # to join the parts
         return rows
 
     rows = stack_rows(parallel_map(add_up, cut(lengths_of(starts) / NODES_FOR_A_THREAD)))
