@@ -16,7 +16,7 @@ from kelpy._types import Csr, Indices, Matrix, Numbers, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Encoding, Features, Sides, loads_of
 from kelpy.engine.threads import Once
-from kelpy.structures.flat.ranges import items_of, lengths_of, starts_of
+from kelpy.structures.flat.ranges import items_of, lengths_of, owners_of, starts_of
 
 # On one side of a tile.
 MOST_SAMPLES = 2048
@@ -239,7 +239,7 @@ def _scaled_sparse(rows: SparseRows, positions: Indices) -> _Scaled:
     distinct, places = np.unique(positions, return_inverse=True)
     entries = items_of(starts, distinct)
     lengths = lengths_of(starts)[distinct]
-    owners = np.repeat(np.arange(len(distinct)), lengths)
+    owners = owners_of(lengths)
     largest = np.zeros(len(distinct))
     np.maximum.at(largest, owners, abs(values[entries]))
     _, exponents = np.frexp(largest)

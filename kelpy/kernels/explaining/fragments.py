@@ -23,7 +23,7 @@ from kelpy.kernels.explaining.scores import Score, without_rounding
 from kelpy.kernels.explaining.tree_nodes import SUBTREE_WIDTH, children_of
 from kelpy.kernels.explanation import Explanation
 from kelpy.kernels.trees.fragments.classes import Lists
-from kelpy.structures.flat.ranges import lengths_of, starts_of
+from kelpy.structures.flat.ranges import lengths_of, owners_of, starts_of
 from kelpy.structures.tree import Tree, flat_nodes, short_brackets
 
 MOST_OF_A_NODE = 400  # classes
@@ -166,11 +166,11 @@ class _Fragment(NamedTuple):
 
 def dual_class_scores(score: Score, subtrees: Numbers) -> ClassScores:
     """`subtrees` numbers those of the columns' nodes."""
-    owners = np.repeat(np.arange(len(score.columns)), score.columns.sizes)
+    owners = owners_of(score.columns.sizes)
     of_subtrees = score.weights[owners].sums(subtrees.astype(np.int64), subtrees.max(initial=-1) + 1)
 
     def class_scores(members: Lists, weights: Vector) -> Vector:
-        classes = np.repeat(np.arange(len(weights)), lengths_of(members.starts))
+        classes = owners_of(lengths_of(members.starts))
         return (
             of_subtrees[members.items.astype(np.int64)].sums(classes, len(weights)) * Wide(weights)
         ).floats()

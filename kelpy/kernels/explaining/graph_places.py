@@ -14,7 +14,7 @@ from kelpy._types import Indices, Numbers, Vector
 from kelpy.engine.threads import Once
 from kelpy.structures.examples import select
 from kelpy.structures.flat.graphs import GRAPH, FlatGraphs
-from kelpy.structures.flat.ranges import items_of, starts_of
+from kelpy.structures.flat.ranges import items_of, owners_of, starts_of
 from kelpy.structures.graph import Graph
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Places:
             found = self._found()
             firsts = originals.searchsorted(found.features)
             n_copies = originals.searchsorted(found.features, "right") - firsts
-            copied = np.repeat(np.arange(len(firsts)), n_copies)
+            copied = owners_of(n_copies)
             features = firsts[copied] + np.arange(len(copied)) - starts_of(n_copies)[copied]
             return Occurrences(features, found.nodes[copied], found.shares[copied], found.radii[copied])
 

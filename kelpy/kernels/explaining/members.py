@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from kelpy._types import Vector
 from kelpy._wide import Wide
-from kelpy.engine.encoding import span
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.explaining.scores import Score
 from kelpy.kernels.explanation import Explanation, prefixed, weighted
-from kelpy.structures.flat.ranges import lengths_of
+from kelpy.structures.flat.ranges import lengths_of, owners_of
 
 
 class Member(NamedTuple):
@@ -32,7 +29,7 @@ def of_one_member(base: Kernel[Any], member: Member, score: Score) -> Explanatio
 def score_of_members(score: Score, shares: Vector) -> Score:
     """The base kernel's score. `shares` has the weight of each of the columns' members, end to end."""
     columns = score.columns
-    owners = np.repeat(span(0, len(columns)), lengths_of(columns.starts))
+    owners = owners_of(lengths_of(columns.starts))
     weights = (score.weights[owners] * Wide(shares)).sums(columns.members, len(columns.base))
     return Score(columns.base, weights)
 

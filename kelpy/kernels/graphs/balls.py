@@ -14,7 +14,7 @@ from kelpy._types import Indices, Numbers
 from kelpy.engine.threads import UnlockedProperty, parallel_map
 from kelpy.engine.tiles import cut
 from kelpy.structures.flat.graphs import FlatGraphs
-from kelpy.structures.flat.ranges import lengths_of, starts_of
+from kelpy.structures.flat.ranges import lengths_of, owners_of, starts_of
 
 # Each takes some milliseconds.
 NODES_OF_A_TASK = 1000
@@ -48,7 +48,7 @@ class BallCodes:
 
     def are_in_several_graphs(self) -> NDArray[np.bool_]:
         """For each code."""
-        owners = np.repeat(np.arange(len(self._node_starts) - 1), lengths_of(self._node_starts))[:, None]
+        owners = owners_of(lengths_of(self._node_starts))[:, None]
         some_owner = np.empty(len(self), np.int64)
         some_owner[self.numbers] = owners
         are_shared = np.zeros(len(self), bool)

@@ -24,7 +24,7 @@ from kelpy.kernels.parameters import registered
 from kelpy.structures.collection import as_list, as_samples
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Structure
-from kelpy.structures.flat.ranges import lengths_of, starts_of
+from kelpy.structures.flat.ranges import lengths_of, owners_of, starts_of
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import is_tree
 
@@ -167,7 +167,7 @@ class _Sets(MemberEncoding):
 
     def _member_pairs(self, rows: Indices, other: Self, columns: Indices) -> _MemberPairs:
         n_pairs = self.sizes[rows] * other.sizes[columns]
-        owners = np.repeat(np.arange(len(rows)), n_pairs)
+        owners = owners_of(n_pairs)
         our_sets = rows[owners]
         their_sets = columns[owners]
         ranks = np.arange(len(owners)) - starts_of(n_pairs)[owners]

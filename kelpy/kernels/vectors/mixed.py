@@ -10,7 +10,7 @@ from kelpy._types import Csr, Indices, Matrix, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Codebook, Features
 from kelpy.kernels.features import DenseEncoding, SparseEncoding, as_matrix
-from kelpy.structures.flat.ranges import items_of, lengths_of, starts_of
+from kelpy.structures.flat.ranges import items_of, lengths_of, owners_of, starts_of
 
 BLAS_SPEEDUP = 8  # over SciPy's sparse product, for one multiplication
 
@@ -59,5 +59,5 @@ class SparseQueries(SparseEncoding[Codebook]):
     def _factors(self, rows: Indices, other: DenseEncoding[Any], columns: Indices) -> _Factors:
         starts, features, values = self.whole().rows.arrays
         entries = items_of(starts, rows)
-        pairs = np.repeat(np.arange(len(rows)), lengths_of(starts)[rows])
+        pairs = owners_of(lengths_of(starts)[rows])
         return _Factors(pairs, values[entries], other.matrix[columns[pairs], features[entries]])

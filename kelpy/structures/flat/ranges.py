@@ -29,6 +29,11 @@ def owner_of(starts: Indices, position: int) -> int:
     return int(starts.searchsorted(position, "right")) - 1
 
 
+def owners_of(lengths: Indices) -> Indices:
+    """The range that holds each position."""
+    return np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
+
+
 def stack_rows(parts: list[Csr]) -> Csr:
     if len(parts) == 1:
         return parts[0]
