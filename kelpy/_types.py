@@ -13,6 +13,8 @@ Indices: TypeAlias = NDArray[np.int64]
 Numbers: TypeAlias = NDArray[np.int32]  # of labels, features and the like
 PathLike: TypeAlias = str | os.PathLike[str]
 
+REAL_KINDS = "biuf"  # of NumPy's dtypes: booleans, integers and floats
+
 
 class SparseMatrix(Protocol):
     """Any of SciPy's sparse matrices and arrays."""

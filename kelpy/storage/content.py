@@ -13,6 +13,7 @@ import numpy as np
 
 from kelpy._core.trees.forest import Forest
 from kelpy._errors import InvalidValueError
+from kelpy._types import REAL_KINDS
 from kelpy.structures.collection import NamedColumns, as_numbers
 from kelpy.structures.dataset import Dataset
 from kelpy.structures.examples import Text
@@ -65,7 +66,7 @@ def freeze(value: Any, unknown: Callable[[Any], Frozen], convert: bool = True, e
         return "float", repr(float(value))
     if isinstance(value, Mapping):
         return "mapping", *each([part for item in value.items() for part in item])
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+    if isinstance(value, np.ndarray) and value.dtype.kind in REAL_KINDS:
         plain = value.astype(value.dtype.newbyteorder("<"), copy=False)
         return "array", plain.dtype.str, plain.tobytes(), *map(str, value.shape)
     if isinstance(value, tuple):
@@ -102,7 +103,7 @@ def _freeze_exactly(value: Any, unknown: Callable[[Any], Frozen]) -> Frozen | No
         return None
     array = as_numbers(value)
     names = getattr(array, "names", None)
-    if names is not None and array.dtype.kind in "biuf" and array.shape[-1:] == (len(names),):
+    if names is not None and array.dtype.kind in REAL_KINDS and array.shape[-1:] == (len(names),):
         return "columns", freeze(np.asarray(array), unknown, exact=True), *names
     return None if isinstance(value, np.ndarray) else freeze(np.asarray(array), unknown, exact=True)
 
@@ -148,7 +149,7 @@ def _make_tree_with_vectors(tree: Any, words: Any, matrix: Any) -> Tree:
 
 
 def _make_array(dtype: str, data: bytes, *shape: str) -> Any:
-    if np.dtype(dtype).kind not in "biuf":
+    if np.dtype(dtype).kind not in REAL_KINDS:
         raise InvalidValueError("an array must hold numbers")
     return (
         np.frombuffer(data, dtype)

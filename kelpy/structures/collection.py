@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from kelpy._errors import InvalidTypeError, input_error_for
-from kelpy._types import Indices, Samples
+from kelpy._types import REAL_KINDS, Indices, Samples
 from kelpy.structures.biochemistry.records import is_biopython
 from kelpy.structures.graph import is_graph
 from kelpy.structures.pair import Pair
 from kelpy.structures.tree import is_tree
-
-_NUMERIC_KINDS = "biuf"  # of NumPy's dtypes
 
 
 class NamedColumns(np.ndarray):
@@ -73,11 +71,7 @@ def as_samples(collection: Any, name: str = "X") -> Samples:
         return _frame_rows(collection)
     if hasattr(collection, "__array__") and not isinstance(collection, Iterable | np.generic):
         collection = np.asarray(collection)
-    if (
-        isinstance(collection, np.ndarray)
-        and collection.ndim == 2
-        and collection.dtype.kind in _NUMERIC_KINDS
-    ):
+    if isinstance(collection, np.ndarray) and collection.ndim == 2 and collection.dtype.kind in REAL_KINDS:
         return as_numbers(collection)
     if _is_column_of_samples(collection):
         return collection[:, 0].tolist()
@@ -111,7 +105,7 @@ def _is_column_of_samples(collection: Any) -> bool:
 def _columnar_rows(names: list[str], columns: list[Any]) -> Samples:
     """The rows of a Polars or Arrow table, as `_frame_rows` gives them."""
     arrays = [np.asarray(column) for column in columns]
-    if arrays and all(array.ndim == 1 and array.dtype.kind in _NUMERIC_KINDS for array in arrays):
+    if arrays and all(array.ndim == 1 and array.dtype.kind in REAL_KINDS for array in arrays):
         return _named(np.column_stack(arrays), tuple(names))
     rows = zip(*map(plain_items, columns), strict=True)
     return [dict(zip(names, row, strict=True)) for row in rows]
@@ -119,7 +113,7 @@ def _columnar_rows(names: list[str], columns: list[Any]) -> Samples:
 
 def _frame_rows(frame: Any) -> Samples:
     """A pandas frame's rows: vectors if it holds only numbers, and otherwise examples."""
-    if np.asarray(frame).dtype.kind in _NUMERIC_KINDS:
+    if np.asarray(frame).dtype.kind in REAL_KINDS:
         return as_numbers(frame)
     return frame.to_dict("records")
 

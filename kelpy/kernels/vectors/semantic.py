@@ -13,12 +13,12 @@ from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._memory import require_memory
 from kelpy._parameters import NAME, Domain, OrNone, parameter
-from kelpy._types import Samples, SparseMatrix
+from kelpy._types import REAL_KINDS, Samples, SparseMatrix
 from kelpy.engine.encoding import Encoding
 from kelpy.kernels.dot_product import DotProductKernel
 from kelpy.kernels.features import DenseEncoding, SparseEncoding, as_matrix
 from kelpy.kernels.parameters import registered
-from kelpy.structures.flat.vectors import REAL_KINDS, VECTOR, FlatVectors, csr_rows
+from kelpy.structures.flat.vectors import VECTOR, FlatVectors, csr_rows
 
 BYTES_FOR_A_CONCEPT = 40  # in a sparse row, with SciPy's copies of it
 # Warn if so many features have under this share among the terms.

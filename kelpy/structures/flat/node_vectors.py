@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
-from kelpy._types import Numbers
+from kelpy._types import REAL_KINDS, Numbers
 
 NO_ROW = -1  # of a node that is no word
 
@@ -92,7 +92,7 @@ def checked_matrix(matrix: Any, n_rows: int, unit: str) -> Rows32:
     except (TypeError, ValueError, RuntimeError) as error:  # the last is from a tensor with a gradient
         cause = error if isinstance(error, TypeError) else ValueError(error)
         raise input_error_for(cause, "the vectors must be a matrix of numbers") from None
-    if given.dtype.kind not in "biuf":
+    if given.dtype.kind not in REAL_KINDS:
         raise InvalidTypeError(f"the vectors must be a dense matrix of real numbers, not of {given.dtype}")
     if given.shape == (0,):
         given = given.reshape(0, 0)

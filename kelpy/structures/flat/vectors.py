@@ -14,13 +14,11 @@ from kelpy._core.matrix.sparse import add_up
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._errors import InvalidTypeError, InvalidValueError, SampleError
 from kelpy._memory import require_memory
-from kelpy._types import Csr, Matrix, Samples
+from kelpy._types import REAL_KINDS, Csr, Matrix, Samples
 from kelpy.structures.biochemistry.fingerprints import fingerprint_vector, is_fingerprint
 from kelpy.structures.collection import as_numbers, count
 from kelpy.structures.examples import Structure, is_named_vector, plain_parts, select
 from kelpy.structures.flat.ranges import owner_of, stack_rows, starts_of
-
-REAL_KINDS = "biuf"  # of NumPy's dtypes
 
 
 class Positions(NamedTuple):
