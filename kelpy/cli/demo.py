@@ -52,9 +52,11 @@ def demo(options: Namespace) -> None:
 
 
 def _show_features(functions: list[Function], n_jobs: int | None) -> None:
+    from scipy import sparse  # which the other commands start without
+
     n_values = len(functions) ** 2
     begun = time.perf_counter()
-    features = KERNEL.features([function.tree for function in functions], n_jobs=n_jobs)
+    features = sparse.csr_array(KERNEL.features([function.tree for function in functions], n_jobs=n_jobs))
     seconds = time.perf_counter() - begun
     n_bytes = features.data.nbytes + features.indices.nbytes + features.indptr.nbytes
     print(
