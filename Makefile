@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 CYTHON := $(shell find kelpy/_core -name '*.pyx' -o -name '*.pxd')
 SOURCES := pyproject.toml setup.py $(CYTHON)
 
-.PHONY: demo develop test lint benchmark wheel-check sanitize fuzz clean
+.PHONY: demo develop test lint benchmark docs wheel-check sanitize fuzz clean
 
 demo: $(VENV)/.core
 	$(BIN)/kelpy demo
@@ -24,6 +24,10 @@ lint: develop
 # DATA is a folder of the public data sets: see docs/performance.md.
 benchmark: $(VENV)/.benchmark
 	$(BIN)/python -m pytest benchmarks $(if $(DATA),--data=$(DATA)) $(ARGS)
+
+# The manual and the reference, as a site in build/docs/html.
+docs: $(VENV)/.core $(VENV)/.docs
+	$(BIN)/python docs/site/build.py
 
 # Builds a wheel from the sdist, and runs it outside the checkout with the required dependencies alone.
 wheel-check:
@@ -70,3 +74,9 @@ $(VENV)/.develop $(VENV)/.benchmark: $(SOURCES) | $(BIN)/python
 	@echo "Installing the tools and compiling the core, which takes a few minutes."
 	$(BIN)/python -m pip install -q -e ".[$(subst .,,$(@F))]"
 	touch $@ $(VENV)/.core
+
+# Only the extra's requirements, since installing ".[docs]" would compile the core again.
+$(VENV)/.docs: pyproject.toml | $(VENV)/.core
+	$(BIN)/python -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["optional-dependencies"]["docs"], sep="\n")' <$< >$@.txt
+	$(BIN)/python -m pip install -q -r $@.txt
+	touch $@
