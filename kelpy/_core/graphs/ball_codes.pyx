@@ -163,7 +163,7 @@ cdef class Speller:
                 ends[k] += 1
         for k in range(n_sources):
             name = self.words + k * room
-            while ends[k] > name + 1 and ends[k][-1] == NEXT_DISTANCE:
+            while ends[k] > name + 1 and (ends[k] - 1)[0] == NEXT_DISTANCE:
                 ends[k] -= 1  # only other sources needed these levels
             self.nodes[sources[k]].name = self.names.add(name, ends[k] - name)
         return 0

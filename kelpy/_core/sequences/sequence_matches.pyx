@@ -334,7 +334,7 @@ cdef inline void read_trees(
     """Each sum goes one place up in `endings`. The last lands on the next match's E₁, and is not needed."""
     cdef const double* decays = walk.decays
     cdef const double* leads = walk.leads
-    cdef const double* starts = walk.scaled_leads if is_scaled else leads
+    cdef const double* starts = walk.scaled_leads if is_scaled else walk.leads
     cdef const double* nodes = walk.nodes
     cdef double* totals = walk.totals
     cdef const double* tree
