@@ -56,7 +56,9 @@ def avx2_twin(source: Path) -> Extension:
 
 sources = sorted(CORE.rglob("*.pyx"))
 extensions = [Extension(module_name(source), [source.as_posix()]) for source in sources]
-extensions += [avx2_twin(source) for source in sources if TWIN_MARK in source.read_text(encoding="utf-8")]
+twinned = [source for source in sources if TWIN_MARK in source.read_text(encoding="utf-8")]
+if not sysconfig.get_platform().endswith(("aarch64", "arm64")):  # Arm would never import the twins
+    extensions += [avx2_twin(source) for source in twinned]
 modules = cythonize(
     [*extensions, Extension(SHARED, sources=[])],
     build_dir="build/cython",
