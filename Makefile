@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 CYTHON := $(shell find kelpy/_core -name '*.pyx' -o -name '*.pxd')
 SOURCES := pyproject.toml setup.py $(CYTHON)
 
-.PHONY: demo develop test lint benchmark docs wheel-check sanitize fuzz clean
+.PHONY: demo develop test lint benchmark docs wheel-check sanitize fuzz test-arm clean
 
 demo: $(VENV)/.core
 	$(BIN)/kelpy demo
@@ -57,6 +57,10 @@ fuzz: develop
 	$(SANITIZED) PYTHONPATH=$(CURDIR)/build/fuzz/lib:$(CURDIR)/tests:$(CURDIR)/tests/io \
 	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
 	$(BIN)/python tests/fuzz.py $(TARGET) build/fuzz/$(TARGET) -max_total_time=$(SECONDS)
+
+# The compiled core, built for 64-bit Arm and tested under QEMU. .ci/arm says what it needs.
+test-arm:
+	PYTHON="$(PYTHON)" .ci/arm $(ARGS)
 
 clean:
 	rm -rf $(VENV) build kelpy.egg-info
