@@ -26,10 +26,11 @@ cdef extern from *:
     """
     #ifdef __linux__
       #include <sys/mman.h>
+      #include <unistd.h>
     #endif
     static void kelpy_ask_for_huge_pages(char* start, size_t size) {
     #ifdef MADV_HUGEPAGE
-        size_t before = (size_t)start % 4096;
+        size_t before = (size_t)start % (size_t)sysconf(_SC_PAGESIZE);
         madvise(start - before, size + before, MADV_HUGEPAGE);
     #endif
     }
