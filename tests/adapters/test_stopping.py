@@ -74,14 +74,13 @@ def test_a_search_leaves_its_own_thread_free_for_ctrl_c():
     assert len(threads) == 3 and threading.current_thread() not in threads
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 @pytest.mark.parametrize("stage", ["thread", "process"])
 def test_ctrl_c_stops_training_and_leaves_nothing(stage, write, tmp_path):
     rows = "".join(f"{label} 1:{1e6 * a} 2:{1e6 * b}\n" for label, (a, b, _) in zip(Y, X, strict=True))
     data = write(rows, "hard.svm")
     model = write("the last model", "model")
     code = """
-        import os, signal
+        import os, signal, threading, time
         from kelpy.cli import main
         from kelpy.sklearn import stopping
 
@@ -92,6 +91,16 @@ def test_ctrl_c_stops_training_and_leaves_nothing(stage, write, tmp_path):
             return call
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        def press_ctrl_c_when_told():
+            while not os.path.exists(told):
+                time.sleep(0.05)
+            os.rmdir(told)
+            signal.raise_signal(signal.SIGINT)
+
+        told = sys.argv[3] + ".stop"
+        if sys.platform == "win32":  # which cannot send Ctrl-C to one process
+            threading.Thread(target=press_ctrl_c_when_told, daemon=True).start()
         is_called_by_a_program = sys.argv[1] == "thread"
         if sys.argv[1] == "thread":
             stopping._most_iterations = lambda n_samples: -1
@@ -107,7 +116,10 @@ def test_ctrl_c_stops_training_and_leaves_nothing(stage, write, tmp_path):
             assert "--normalize" in process.stdout.readline()
             assert "begun" in process.stdout.readline()
             children = psutil.Process(process.pid).children()
-            process.send_signal(signal.SIGINT)
+            if sys.platform == "win32":
+                (tmp_path / "model.stop").mkdir()
+            else:
+                process.send_signal(signal.SIGINT)
             assert process.wait(timeout=60) == 130
         finally:
             process.kill()

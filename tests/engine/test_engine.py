@@ -18,7 +18,7 @@ from helpers import assert_close, output_of, run_python, start_python
 import kelpy
 from kelpy.engine import progress, threads, tiles
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs fork or POSIX signals")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs fork")
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
@@ -139,13 +139,16 @@ ENDLESS = {
 }
 
 
-@posix_only
 @pytest.mark.parametrize("name", ENDLESS)
 def test_ctrl_c_stops_one_huge_pair(name):
     code = f"""
         import signal, threading, kelpy
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(1.5, print, ["under way"], {{"flush": True}}).start()
+        def announce():
+            print("under way", flush=True)
+            if sys.platform == "win32":  # which cannot send Ctrl-C to one process
+                signal.raise_signal(signal.SIGINT)
+        threading.Timer(1.5, announce).start()
         try:
             {ENDLESS[name]}
         except KeyboardInterrupt:
@@ -153,7 +156,8 @@ def test_ctrl_c_stops_one_huge_pair(name):
     """
     process = start_python(code)
     assert process.stdout.readline() == "under way\n"
-    process.send_signal(signal.SIGINT)
+    if os.name == "posix":
+        process.send_signal(signal.SIGINT)
     assert output_of(process, patience=CTRL_C_PATIENCE) == "stopped 1.0"
 
 

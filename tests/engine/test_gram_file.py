@@ -6,7 +6,6 @@ import itertools
 import json
 import os
 import shutil
-import signal
 from pathlib import Path
 from unittest import mock
 
@@ -20,7 +19,6 @@ from kelpy.engine import tiles
 from kelpy.engine.files import partial_file
 from kelpy.engine.files.progress_record import Area, Rectangle, stacked
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals and locks")
 X = list(range(200))  # in several tiles
 
 
@@ -112,11 +110,12 @@ def test_it_resumes_after_a_kill(path):
             with pytest.raises(BlockingIOError, match="Another call"):
                 Fuse().gram(X, out=path)
         finally:
-            process.send_signal(signal.SIGKILL)
+            process.kill()
     assert not path.exists()
     assert_resumes(path)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="it needs a limit on the size of files")
 def test_it_resumes_after_the_disk_refuses_a_write(path):
     code = """
         import resource
@@ -129,6 +128,21 @@ def test_it_resumes_after_the_disk_refuses_a_write(path):
             print(error.errno)
     """
     assert run_python(code, path) == str(errno.EFBIG)
+    assert_resumes(path)
+
+
+def test_it_resumes_after_the_disk_fills(path, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(partial_file, "SECONDS_BETWEEN_RECORDS", 0)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space left"):
+        kernel = Fuse()
+        kernel.length, kernel.blow = (
+            15_000,
+            lambda: patch.setattr(partial_file.PartialFile, "_write_at", refuse),
+        )
+        kernel.gram(X, out=path, n_jobs=1)
     assert_resumes(path)
 
 
@@ -301,7 +315,10 @@ def test_a_file_system_without_locks_works(path, monkeypatch, code):
     def refuse(*arguments):
         raise OSError(code, os.strerror(code))
 
-    monkeypatch.setattr("fcntl.flock", refuse)
+    if os.name == "posix":
+        monkeypatch.setattr("fcntl.flock", refuse)
+    else:
+        monkeypatch.setattr("filelock.FileLock._acquire", refuse)
     interrupt(path)
     assert sorted(os.listdir(path.parent)) == ["K.npy.partial", "K.npy.progress"]
     Path(f"{path}.lock").touch()  # as a kill leaves it
@@ -348,7 +365,7 @@ def test_values_reach_the_disk_before_the_record_that_lists_them(path, monkeypat
         function = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *given: (events.append(event), function(*given))[1])
 
-    note("write", os, "pwrite")
+    note("write", partial_file.PartialFile, "_write_at")
     note("sync", os, "fsync")
     note("record", partial_file, "write_record")
     interrupt(path)
@@ -356,6 +373,7 @@ def test_values_reach_the_disk_before_the_record_that_lists_them(path, monkeypat
     assert set(before_records) == {"sync"}
 
 
+@pytest.mark.skipif(not hasattr(os, "pwrite"), reason="it needs pwrite")
 def test_a_short_write_is_continued(path, monkeypatch):
     pwrite = os.pwrite
     monkeypatch.setattr(os, "pwrite", lambda file, data, offset: pwrite(file, data[:13], offset))
@@ -380,7 +398,10 @@ def test_resuming_needs_no_space_for_what_is_written(path, monkeypatch):
 
 def test_a_link_leads_to_the_file_that_is_replaced(path):
     link = path.with_name("link.npy")
-    link.symlink_to(path)
+    with contextlib.suppress(OSError):  # Windows asks for a privilege
+        link.symlink_to(path)
+    if not link.is_symlink():
+        pytest.skip("this system makes no links")
     Fuse().gram([2], out=link)
     assert link.is_symlink()
     assert np.load(path).tolist() == [[2]]
