@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import IO
 
+from kelpy._files.in_use import replace
 from kelpy._types import PathLike
 
 
@@ -22,7 +23,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        replace(draft, target)
     except OSError as error:
         if error.filename == draft:
             error.filename = os.fspath(path)

@@ -407,6 +407,16 @@ def test_a_link_leads_to_the_file_that_is_replaced(path):
     assert np.load(path).tolist() == [[2]]
 
 
+def test_earlier_results_keep_their_values_when_the_file_is_replaced(tmp_path):
+    path = tmp_path / "λ.npy"
+    results = [Fuse(scale).gram([2], out=path) for scale in (1, 2, 3)]
+    assert [result.item() for result in results] == [4, 8, 12]
+    assert np.load(path).item() == 12
+    assert (results[-1].filename, results[-1].flags.writeable) == (str(path), False)
+    del results
+    assert os.listdir(tmp_path) == ["λ.npy"]
+
+
 def test_an_index_writes_a_file_too(tmp_path):
     index = kelpy.LinearKernel().index([[1, 0], [1, 2]])
     index.gram([[3, 4]], out=tmp_path / "K.npy", dtype=np.float32)

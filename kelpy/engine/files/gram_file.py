@@ -85,7 +85,7 @@ def fill_file(
                 partial.record()
             raise
         partial.finish()
-    return np.load(path, mmap_mode="r" if all(job.shape) else None)  # an empty matrix cannot be mapped
+        return partial.result()
 
 
 def _write_missing(partial: PartialFile, plan: Plan, make: TileMaker, advance: Callable[[int], None]) -> None:

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpy._core.matrix import tiles
+from kelpy._files.in_use import open_replaceable, replace
 from kelpy._types import Matrix
 from kelpy.engine.files.progress_record import Area, Record, Rectangle, read_record, stacked, write_record
 from kelpy.engine.tiles import Tile
@@ -141,8 +142,15 @@ class PartialFile:
         self._write_at(0, self._header)
         os.fsync(self._file.fileno())
         self._file.close()  # Windows cannot rename an open file
-        os.replace(self._values_path, self._path)
+        replace(self._values_path, self._path)
         _remove(self._record_path)
+
+    def result(self) -> NDArray[Any]:
+        """The finished file, mapped read-only. A later call can replace the file under it."""
+        if not all(self._job.shape):  # an empty matrix cannot be mapped
+            return np.empty(self._job.shape, self._job.dtype)
+        with open(self._path, "rb", opener=open_replaceable) as file:
+            return np.memmap(file, self._job.dtype, "r", len(self._header), self._job.shape)
 
     def discard(self) -> None:
         self._file.close()
