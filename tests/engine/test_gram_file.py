@@ -417,6 +417,27 @@ def test_earlier_results_keep_their_values_when_the_file_is_replaced(tmp_path):
     assert os.listdir(tmp_path) == ["λ.npy"]
 
 
+def test_no_work_is_lost_if_the_old_file_cannot_be_replaced(path):
+    np.save(path, np.eye(2))
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(open(path, "rb"))  # which is enough on Windows
+        if os.name != "nt":
+            stack.enter_context(mock.patch("os.replace", refusing_to_replace(path)))
+        with pytest.raises(PermissionError):
+            Fuse().gram(X, out=path, n_jobs=1)
+    assert np.load(path).shape == (2, 2)
+    assert_resumes(path)
+
+
+def refusing_to_replace(path, replace=os.replace):
+    def refusing(source, target):
+        if Path(target) == path:
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), target)
+        replace(source, target)
+
+    return refusing
+
+
 def test_an_index_writes_a_file_too(tmp_path):
     index = kelpy.LinearKernel().index([[1, 0], [1, 2]])
     index.gram([[3, 4]], out=tmp_path / "K.npy", dtype=np.float32)

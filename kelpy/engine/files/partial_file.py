@@ -69,9 +69,7 @@ class PartialFile:
         self._next_record_time = 0.0
         self._state_lock = threading.Lock()  # for `_done`, and for the file's position
         self._record_lock = threading.Lock()
-
-        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)  # no mode of `open` means this
-        self._file = io.FileIO(os.open(self._values_path, flags, 0o666), "r+")
+        self._file = _open_or_create(self._values_path)
 
     def resume(self) -> bool:
         """Take over an earlier call's progress, if that was on the same job and in this very file."""
@@ -142,8 +140,18 @@ class PartialFile:
         self._write_at(0, self._header)
         os.fsync(self._file.fileno())
         self._file.close()  # Windows cannot rename an open file
-        replace(self._values_path, self._path)
+        try:
+            replace(self._values_path, self._path)
+        except OSError:
+            with contextlib.suppress(OSError):
+                self._keep_for_resuming()
+            raise
         _remove(self._record_path)
+
+    def _keep_for_resuming(self) -> None:
+        self._file = _open_or_create(self._values_path)
+        self._write_at(0, _placeholder(self._token))
+        self.record()
 
     def result(self) -> NDArray[Any]:
         """The finished file, mapped read-only. A later call can replace the file under it."""
@@ -208,6 +216,11 @@ class PartialFile:
                     n_written = self._file.write(remaining)
             remaining = remaining[n_written:]
             offset += n_written
+
+
+def _open_or_create(path: str) -> io.FileIO:
+    flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)  # no mode of `open` means this
+    return io.FileIO(os.open(path, flags, 0o666), "r+")
 
 
 def _npy_header(job: GramJob) -> bytes:
