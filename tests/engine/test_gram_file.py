@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import itertools
 import json
 import os
@@ -378,6 +379,20 @@ def test_a_short_write_is_continued(path, monkeypatch):
     pwrite = os.pwrite
     monkeypatch.setattr(os, "pwrite", lambda file, data, offset: pwrite(file, data[:13], offset))
     np.testing.assert_array_equal(Fuse().gram(X[:9], out=path), 0.5 * np.outer(X[:9], X[:9]))
+
+
+def test_the_file_grows_in_steps(path, monkeypatch):
+    sizes = []
+
+    class Noting(io.FileIO):
+        def truncate(self, size):
+            sizes.append(size)
+            return super().truncate(size)
+
+    monkeypatch.setattr(io, "FileIO", Noting)
+    monkeypatch.setattr(partial_file, "GROWTH_STEP", 300)
+    np.testing.assert_array_equal(Fuse().gram(X[:9], out=path), 0.5 * np.outer(X[:9], X[:9]))
+    assert sizes == [0, 300, 600, path.stat().st_size]
 
 
 def test_a_corrupt_record_alone_leaves_no_partial_file(path):

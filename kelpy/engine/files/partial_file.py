@@ -25,6 +25,7 @@ from kelpy.engine.tiles import Tile
 SECONDS_BETWEEN_RECORDS = 3  # a shorter job then needs no record, nor the fingerprint for one
 LINES_AT_A_TIME = 64  # that are converted or transposed, so that they stay in the cache
 TOKEN_BYTES = 16
+GROWTH_STEP = 1 << 26  # bytes. Windows writes zeros to grow a file, and sees Ctrl-C only between steps
 
 
 class GramJob(NamedTuple):
@@ -89,6 +90,8 @@ class PartialFile:
         _remove(self._record_path)
         self._file.truncate(0)
         self._write_at(0, _placeholder(self._token))
+        for size in range(GROWTH_STEP, self._size, GROWTH_STEP):
+            self._file.truncate(size)
         self._file.truncate(self._size)
 
     def _start_from(self, token: str, done: list[Rectangle]) -> None:
