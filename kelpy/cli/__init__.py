@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from kelpy._errors import InputError
 from kelpy.cli.arguments import parser
+from kelpy.cli.streams import discard_output, is_closed_pipe, set_up_streams
 
 # Exit statuses. A shell reports a signal as 128 plus its number.
 MISTAKE = 2
@@ -23,10 +24,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """
     try:
         _run(arguments)
-    except BrokenPipeError:  # such as `kelpy gram ... | head`
-        # Python flushes stdout as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
     except KeyboardInterrupt:
         _tell("stopped", "interrupted")
         if arguments is None:  # the process is ours
@@ -36,6 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _tell("error", error)
         return MISTAKE
     except OSError as error:
+        if is_closed_pipe(error):
+            discard_output()
+            return PIPE_CLOSED
         _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         return MISTAKE
     except MemoryError as error:
@@ -45,9 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None) -> None:
+    set_up_streams()
     options = parser().parse_args(arguments)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's encoding
     with warnings.catch_warnings():
         warnings.showwarning = functools.partial(_show_warning, set())
         options.run(options)

@@ -1,10 +1,13 @@
+import contextlib
 import csv
 import io
 import itertools
 import json
+import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -191,6 +194,49 @@ def test_a_bug_of_ours_reaches_the_user_as_a_traceback(function, bug):
     assert process.returncode == 1
     assert printed.startswith("Traceback")
     assert re.fullmatch(f"{bug}: '?planted'?", printed.splitlines()[-1])
+
+
+def start_kelpy(*arguments, **settings):
+    """The command in a process of its own, whose output is bytes in pipes."""
+    command = [sys.executable, "-m", "kelpy", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | settings
+    )
+
+
+def test_a_pipe_gets_greek_labels_and_line_ends_as_a_file_does(write):
+    data = write("λόγος |BDV| 2 |EDV|\n", "δ.klp")
+    printed, _ = start_kelpy("nearest", data, "--against", data, "--kernel", "linear", "-k", 1).communicate()
+    assert printed.endswith("\n0,1,0,4.0,λόγος\n".encode())
+
+
+def test_a_pipe_gets_a_greek_name_in_an_error():
+    _, complaint = start_kelpy("gram", "δ.klp", "--kernel", "linear").communicate()
+    assert complaint == "kelpy: error: δ.klp: No such file or directory\n".encode()
+
+
+def test_an_encoding_that_the_user_has_set_is_kept(write):
+    data = write("éλ |BDV| 2 |EDV|\n", "in.klp")
+    arguments = "nearest", data, "--against", data, "--kernel", "linear", "-k", 1
+    printed, _ = start_kelpy(*arguments, PYTHONIOENCODING="cp1252").communicate()
+    assert printed.rstrip().endswith(b",\xe9\\u03bb")
+
+
+@pytest.mark.parametrize("command", ["gram", "nearest", "evaluate", "train", "predict", "demo"])
+def test_the_help_fits_any_encoding(command, capsys):
+    with contextlib.suppress(SystemExit):
+        main([command, "--help"])
+    printed = capsys.readouterr().out
+    assert printed.startswith("usage:")
+    assert printed.isascii()
+
+
+@pytest.mark.parametrize("n_rows", [1, 600], ids=["at the last flush", "midway"])
+def test_a_closed_pipe_ends_it_quietly(write, n_rows):
+    with start_kelpy("gram", write("1 1:0.1\n" * n_rows, "in.svm"), "--kernel", "linear") as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
 
 
 def test_the_demo_has_the_figures_of_the_gram_matrix(run, monkeypatch):
