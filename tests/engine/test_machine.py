@@ -3,11 +3,13 @@
 import math
 import os
 import threading
+import tomllib
 
 import pytest
 import scipy.linalg  # noqa: F401  # its BLAS is a second library
 import threadpoolctl
-from helpers import run_python
+from helpers import ROOT, run_python
+from packaging.requirements import Requirement
 
 import kelpy
 from kelpy import _cgroups, _memory
@@ -66,6 +68,18 @@ def test_a_seeded_latent_fit_does_not_depend_on_blas_threads():
     """
     settings = [{"OMP_NUM_THREADS": n, "OPENBLAS_NUM_THREADS": n} for n in "12"]
     assert len({run_python(code, env=os.environ | setting) for setting in settings}) == 1
+
+
+@pytest.mark.parametrize(("platform", "takes_numpy_1"), [("linux", True), ("win32", False)])
+def test_no_numpy_is_allowed_whose_default_integer_has_32_bits(platform, takes_numpy_1):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    allowed = [
+        "1.26.4" in needed.specifier
+        for needed in map(Requirement, project["dependencies"])
+        if needed.name == "numpy"
+        and (not needed.marker or needed.marker.evaluate({"sys_platform": platform}))
+    ]
+    assert all(allowed) == takes_numpy_1
 
 
 def test_the_default_threads_respect_omp_num_threads(monkeypatch):
