@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 CYTHON := $(shell find kelpy/_core -name '*.pyx' -o -name '*.pxd')
 SOURCES := pyproject.toml setup.py $(CYTHON)
 
-.PHONY: demo develop test lint benchmark docs wheel-check sanitize fuzz test-arm clean
+.PHONY: demo develop test lint benchmark docs wheel-check sanitize fuzz test-arm test-windows clean
 
 demo: $(VENV)/.core
 	$(BIN)/kelpy demo
@@ -61,6 +61,10 @@ fuzz: develop
 # The compiled core, built for 64-bit Arm and tested under QEMU. .ci/arm says what it needs.
 test-arm:
 	PYTHON="$(PYTHON)" .ci/arm $(ARGS)
+
+# The tests of files, the engine and the command on a Windows build, under Wine on Debian.
+test-windows:
+	PYTHON="$(PYTHON)" .ci/windows $(ARGS)
 
 clean:
 	rm -rf $(VENV) build kelpy.egg-info

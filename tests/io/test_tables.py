@@ -163,7 +163,17 @@ def test_a_dataset_that_release_1_pickled_has_empty_metadata():
     assert (old[:2] + old[:1]).metadata == [{}, {}, {}]
 
 
-@pytest.fixture(params=[pd.DataFrame, pl.DataFrame, pa.table, pa.RecordBatch.from_pydict])
+needs_polars = pytest.mark.skipif(not pl.__version__, reason="Polars's binary does not load, as under Wine 8")
+
+
+@pytest.fixture(
+    params=[
+        pd.DataFrame,
+        pytest.param(pl.DataFrame, marks=needs_polars),
+        pa.table,
+        pa.RecordBatch.from_pydict,
+    ]
+)
 def frame(request):
     return request.param
 
@@ -191,6 +201,7 @@ def test_a_frames_empty_cell_is_named(frame, representation):
         kelpy.SubTreeKernel(representation).gram(frame({"tree": ["(a b)", None], "id": ["x", "y"]}))
 
 
+@needs_polars
 def test_a_lazy_frame_is_refused_with_its_remedy():
     with pytest.raises(TypeError, match=r"collect\(\)"):
         kelpy.LinearKernel().gram(pl.LazyFrame({"a": [1]}))
