@@ -12,6 +12,8 @@ CORE = Path("kelpy/_core")
 TWINS = Path("build/twins")
 TWIN_MARK = "# Built twice: see kelpy/_simd.py."
 SHARED = "kelpy._core._shared"  # Cython's support code, compiled once and not into every module
+MOST_WORKERS = 16  # more gain nothing, and Windows refuses over 61
+N_WORKERS = min(os.cpu_count() or 1, MOST_WORKERS)
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -27,7 +29,7 @@ class PortableBuild(build_ext):
 
     def finalize_options(self) -> None:
         super().finalize_options()
-        self.parallel = self.parallel or os.cpu_count()
+        self.parallel = self.parallel or N_WORKERS
 
     def build_extension(self, extension: Extension) -> None:
         msvc = self.compiler.compiler_type == "msvc"
@@ -54,16 +56,22 @@ def avx2_twin(source: Path) -> Extension:
     return Extension(f"{module_name(source)}_avx2", [twin.as_posix()])
 
 
-sources = sorted(CORE.rglob("*.pyx"))
-extensions = [Extension(module_name(source), [source.as_posix()]) for source in sources]
-twinned = [source for source in sources if TWIN_MARK in source.read_text(encoding="utf-8")]
-if not sysconfig.get_platform().endswith(("aarch64", "arm64")):  # Arm would never import the twins
-    extensions += [avx2_twin(source) for source in twinned]
-modules = cythonize(
-    [*extensions, Extension(SHARED, sources=[])],
-    build_dir="build/cython",
-    compiler_directives=DIRECTIVES,
-    include_path=["."],
-    shared_utility_qualified_name=SHARED,
-)
-setup(ext_modules=modules, cmdclass={"build_ext": PortableBuild})
+def compiled_modules() -> list[Extension]:
+    """Translates the sources to C, on every core."""
+    sources = sorted(CORE.rglob("*.pyx"))
+    extensions = [Extension(module_name(source), [source.as_posix()]) for source in sources]
+    twinned = [source for source in sources if TWIN_MARK in source.read_text(encoding="utf-8")]
+    if not sysconfig.get_platform().endswith(("aarch64", "arm64")):  # Arm would never import the twins
+        extensions += [avx2_twin(source) for source in twinned]
+    return cythonize(
+        [*extensions, Extension(SHARED, sources=[])],
+        build_dir="build/cython",
+        compiler_directives=DIRECTIVES,
+        include_path=["."],
+        shared_utility_qualified_name=SHARED,
+        nthreads=N_WORKERS,
+    )
+
+
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    setup(ext_modules=compiled_modules(), cmdclass={"build_ext": PortableBuild})
