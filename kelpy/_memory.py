@@ -19,6 +19,8 @@ def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:
 
 
 def format_bytes(n_bytes: float) -> str:
+    if n_bytes >= 1e15:  # more digits would only be noise
+        return f"{n_bytes:.1e} bytes"
     return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{max(n_bytes, 0) / 1e6:,.1f} MB"
 
 

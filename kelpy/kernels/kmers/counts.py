@@ -16,7 +16,7 @@ from kelpy._core.support.runtime import checkpoint
 from kelpy._core.support.vocabulary import Vocabulary
 from kelpy._memory import require_memory
 from kelpy._types import Indices
-from kelpy.engine.features import BYTES_FOR_AN_ENTRY, WAY_OUT
+from kelpy.engine.features import BYTES_FOR_AN_ENTRY
 from kelpy.engine.tiles import cut
 from kelpy.kernels.features import as_matrix, counted
 from kelpy.kernels.kmers.rule import GAP, Rule
@@ -26,6 +26,7 @@ from kelpy.structures.flat.ranges import lengths_of
 BYTES_FOR_A_LETTER = 4
 MOST_ADDITIONS = 1e7  # in one product, between two looks for Ctrl-C
 PURPOSE = "the matrix of features"
+WAY_OUT = "allow fewer gaps or mismatches, or use kernel.gram(X), kernel.index(X) or LatentSemanticKernel"
 
 
 class Counts(NamedTuple):

@@ -202,7 +202,7 @@ def test_the_intersection_takes_the_least_of_each_count(rng):
 def test_too_many_words_are_refused_at_once_and_values_still_come(rng):
     kernel = GappedKmerKernel(length=60, n_informative=30)
     read = dna(rng, 60)
-    with pytest.raises(MemoryError, match="features"):
+    with pytest.raises(MemoryError, match=r"features needs \d\.\de\+\d\d bytes .* fewer gaps"):
         kelpy.IntersectionKernel(kernel).gram([read])
     assert kernel.value(read, read) == pytest.approx(math.comb(60, 30), rel=1e-12)
     [whole] = kernel.explain(read, read)
