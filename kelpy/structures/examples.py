@@ -73,7 +73,7 @@ def named_part(sample: Any, name: str, position: int) -> Any:
     if parts is None and isinstance(sample, Mapping) and not str(name).isdigit() and _keys_for(name, sample):
         parts = sample
     if parts is None:
-        what = "vector" if isinstance(sample, Mapping) else type(sample).__name__
+        what = "vector" if isinstance(sample, Mapping | np.ndarray) else type(sample).__name__
         cause = f"a bare {what} has no representation {name!r}: pass examples, or name no representation"
         raise SampleError(position, f"{cause}{_pair_hint(sample)}")
     if len(keys := _keys_for(name, parts)) == 1:

@@ -71,6 +71,11 @@ def test_a_row_of_numbers_is_a_vector(write, text):
     assert kelpy.LinearKernel("b").gram(data).tolist() == [[4, -2], [-2, 1]]
 
 
+def test_a_frame_of_numbers_is_called_by_a_public_name():
+    with pytest.raises(ValueError, match="a bare vector has no representation 'a'"):
+        kelpy.LinearKernel("a").gram(pd.DataFrame({"a": [1.5, 3], "b": [2, 1]}))
+
+
 def test_a_libsvm_feature_is_no_representation(write):
     with pytest.raises(ValueError, match="a bare vector has no representation '1'"):
         kelpy.LinearKernel("1").gram(kelpy.read(write("1 1:2 2:3\n")))
