@@ -4,7 +4,7 @@ Each distinct subtree is stored once. The distinct nodes are grouped by key, so 
 over the group of x. An edge list holds the (parent, position, child) edges from one group to another:
 all that one child of x needs to update that vector. A group is sorted by its nodes' children, so that the
 edges of a list come in quads: four neighbouring parents, for SIMD. Occurrences lead back to the trees.
-docs/architecture.md has a glossary and a worked example.
+docs/algorithms.md has a worked example.
 """
 
 cimport cython

@@ -53,9 +53,9 @@ class MismatchKernel(DotProductKernel[KmerCodebook]):
         The letters in a window.
     n_mismatches : int from 0 to `length`, default 1
         The most letters in which a word may differ from a window. With 0, this is the spectrum kernel.
-    alphabet : {"protein", "dna"} or str, default "protein"
+    alphabet : {"protein", "dna", "rna"} or str, default "protein"
         The words' letters: the 20 amino acids, ACGT, or those of a string. A window with any other letter
-        counts for nothing. The two named alphabets ignore letter case, and "dna" takes U as T.
+        counts for nothing. The named alphabets ignore letter case. "dna" and "rna" both take U as T.
 
     References
     ----------
