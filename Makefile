@@ -37,7 +37,7 @@ wheel-check:
 	cd "$$folder" && tools/bin/python -m venv user && user/bin/pip install -q ./*.whl && user/bin/kelpy demo
 
 # $(call build-apart,FOLDER,FLAGS) builds the package in FOLDER, and leaves the checkout's own build alone.
-build-apart = mkdir -p $(1) && KELPY_CFLAGS="$(2)" $(BIN)/python setup.py -q build --build-base $(1) --build-lib $(1)/lib
+build-apart = mkdir -p $(1) && KELPY_CFLAGS="$(2) $(KELPY_CFLAGS)" $(BIN)/python setup.py -q build --build-base $(1) --build-lib $(1)/lib
 SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED := PYTHONSAFEPATH=1 PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 
