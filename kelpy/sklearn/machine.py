@@ -7,22 +7,19 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from kelpy import _checks
-from kelpy._errors import InvalidValueError, SampleError
+from kelpy._errors import InvalidValueError
 from kelpy._memory import require_memory
 from kelpy._types import Matrix, SampleCollection, Samples
 from kelpy.engine.index import Index
 from kelpy.engine.threads import job
-from kelpy.kernels.base import Kernel
 from kelpy.kernels.explanation import Explanation, of_model
 from kelpy.kernels.explicit.mapper import FeatureMapper
 from kelpy.sklearn.explaining import of_features, of_support_vectors
 from kelpy.sklearn.fitting import Estimator, fitted_copy, kernel_of, stored_part
 from kelpy.sklearn.solvers import Solution
 from kelpy.sklearn.targets import Lesson
+from kelpy.sklearn.unlike import require_full_atom_labels
 from kelpy.structures.collection import as_samples, count, take
-from kelpy.structures.examples import select
-from kelpy.structures.flat.graphs import GRAPH
-from kelpy.structures.graph import Graph
 
 SOLVERS = ("kernel", "linear")
 NO_MATRIX = (
@@ -84,7 +81,7 @@ class Machine(Estimator):
         check_is_fitted(self)
         samples = as_samples(X)
         if getattr(self, "read_options_", {}).get("atom_label") == "full":
-            _require_full_atom_labels(self.kernel_, self._fitted_samples(), samples)
+            require_full_atom_labels(self.kernel_, self._fitted_samples(), samples)
         with job(self.n_jobs):
             if self._is_linear():
                 return self.mapper_.transform(samples) @ self.coef_.T + self.intercept_
@@ -142,21 +139,6 @@ class Machine(Estimator):
             dual_coef_=_stored_numbers(stored, "weights", "f", (n_scores, len(index))),
             intercept_=intercepts,
         )
-
-
-def _require_full_atom_labels(kernel: Kernel[Any], training: Samples, samples: Samples) -> None:
-    """Bare elements, which SMILES get by default, would match nothing and leave only the intercept."""
-    for name in {reader.representation for reader in kernel._readers() if reader.structure is GRAPH}:
-        if not all(map(_has_full_labels, select(training[:1], name, GRAPH))):
-            continue  # a column of another name than SMILES, which the option did not reach
-        for position, graph in enumerate(select(samples, name, GRAPH)):
-            if not _has_full_labels(graph):
-                remedy = "pass atom_label='full' to kelpy.read, Graph.from_smiles or Graph.from_rdkit"
-                raise SampleError(position, f"the model was trained with --atom-label full, so {remedy}")
-
-
-def _has_full_labels(graph: Graph) -> bool:
-    return all(str(label).startswith("[") for label in graph.node_labels)
 
 
 def _stored_numbers(stored: dict[str, Any], key: str, kind: str, shape: tuple[int, ...]) -> Any:
