@@ -18,7 +18,7 @@ from kelpy.sklearn.explaining import of_features, of_support_vectors
 from kelpy.sklearn.fitting import Estimator, fitted_copy, kernel_of, stored_part
 from kelpy.sklearn.solvers import Solution
 from kelpy.sklearn.targets import Lesson
-from kelpy.sklearn.unlike import require_full_atom_labels
+from kelpy.sklearn.unlike import require_full_atom_labels, warn_of_blank_scores, warn_of_other_tokens
 from kelpy.structures.collection import as_samples, count, take
 
 SOLVERS = ("kernel", "linear")
@@ -84,8 +84,15 @@ class Machine(Estimator):
             require_full_atom_labels(self.kernel_, self._fitted_samples(), samples)
         with job(self.n_jobs):
             if self._is_linear():
-                return self.mapper_.transform(samples) @ self.coef_.T + self.intercept_
-            return self.index_.dot(samples, self.dual_coef_.T) + self.intercept_
+                weights = self.coef_
+                sums = self.mapper_.transform(samples) @ weights.T
+            else:
+                weights = self.dual_coef_
+                sums = self.index_.dot(samples, weights.T)
+        warn_of_other_tokens(self.kernel_, self._fitted_samples(), samples)
+        if not sums.all() and weights.any():  # a model of a constant has only its intercept
+            warn_of_blank_scores(sums)
+        return sums + self.intercept_
 
     def _explanation(self, x: object, score: int, label: object = None) -> Explanation:
         """Split one of the scores, for a sample that `_scores` has taken."""
