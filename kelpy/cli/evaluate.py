@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpy._types import Vector
-from kelpy.cli.files import naming_rows
+from kelpy.cli.files import as_examples, naming_rows
 from kelpy.cli.learning import Labelled, Learner, read_labelled
 from kelpy.engine.threads import job
 
@@ -52,6 +52,8 @@ def evaluate(options: Namespace) -> None:
         splits = [_Split(data.part(train), data.part(test)) for train, test in learner.folds(data.y)]
         where = f"{len(splits)} folds"
     else:
+        if options.representation is not None:
+            files[1] = Labelled(as_examples(files[1].samples, options.representation), files[1].y)
         splits = [_Split(*files)]
         where = "the test file"
         if not options.regression:

@@ -14,8 +14,9 @@ from kelpy._errors import FormatError, InvalidValueError, SampleFault, place_and
 from kelpy._files.atomic import replacing
 from kelpy.io.reading import read
 from kelpy.kernels.base import Kernel
-from kelpy.structures.dataset import Dataset
+from kelpy.structures.dataset import Dataset, as_read
 from kelpy.structures.labels import class_names, has_several_classes
+from kelpy.structures.pair import Pair
 
 
 def read_samples(path: str, options: Namespace) -> Dataset[Any]:
@@ -31,6 +32,12 @@ def read_samples(path: str, options: Namespace) -> Dataset[Any]:
     if len(samples) == 0:
         raise InvalidValueError(f"{path}: the file has no samples")
     return samples
+
+
+def as_examples(data: Dataset[Any], name: str) -> Dataset[Any]:
+    """A bare structure, such as an SDF's, takes the name that its kind had in the training file."""
+    examples = [sample if isinstance(sample, Mapping | Pair) else {name: sample} for sample in data]
+    return as_read(examples, data.all_labels)
 
 
 def classes_of(*files: Dataset[Any]) -> list[list[str]]:

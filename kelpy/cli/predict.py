@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import itertools
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -13,13 +14,12 @@ import numpy as np
 
 from kelpy import _checks
 from kelpy._errors import InputError, InvalidValueError, SampleError
-from kelpy.cli.files import naming_rows, output_suffix, read_samples, replacing_text
+from kelpy.cli.files import as_examples, naming_rows, output_suffix, read_samples, replacing_text
 from kelpy.io import writing
 from kelpy.storage.model_file import load
 from kelpy.structures.collection import NamedColumns
 from kelpy.structures.dataset import Dataset
-from kelpy.structures.examples import is_named_vector
-from kelpy.structures.pair import Pair
+from kelpy.structures.examples import is_named_vector, representations_of
 
 if TYPE_CHECKING:
     from kelpy.kernels.base import Kernel
@@ -127,10 +127,18 @@ def _named_for(kernel: Kernel[Any], data: Dataset[Any], column: str | None) -> l
     if column is None:
         if others or name is None:
             return list(data)
-        return [sample if isinstance(sample, Mapping | Pair) else {name: sample} for sample in data]
+        return list(as_examples(data, name))
     if others:
         raise InvalidValueError("--representation cannot stand for the several that this model reads")
+    if name is not None and name.lower() != column.lower() and _has_part(data[0], name):
+        warnings.warn(
+            f"the model was trained on {name!r}, which this file has too, but reads {column!r}", stacklevel=2
+        )
     return [part if name is None else {name: part} for part in data.column(column)]
+
+
+def _has_part(sample: Any, name: str) -> bool:
+    return name.lower() in (str(key).lower() for key in representations_of(sample) or ())
 
 
 def _classes(model: KernelClassifier, samples: list[Any], with_scores: bool) -> Columns:

@@ -252,3 +252,27 @@ def test_a_mistake_gets_one_line_and_writes_nothing(command, cause, run, write):
     [line] = run(command, status=2).splitlines()
     assert cause in line
     assert not Path("new").exists()
+
+
+@pytest.fixture
+def warnings_of(run, capsys):
+    def warnings_of(command):
+        assert main(command.split()) == 0
+        return capsys.readouterr().err
+
+    return warnings_of
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_another_shape_than_the_models_is_warned_of(run, write, warnings_of):
+    write("label,deep,flat\nx,(a (b c)),(a b c)\ny,(a (d e)),(a d e)\n", "shapes.csv")
+    run("train shapes.csv --kernel sstk --representation deep -o model")
+    assert "trained on 'deep'" in warnings_of("predict model shapes.csv --representation flat")
+    assert warnings_of("predict model shapes.csv --representation DEEP") == ""
+
+
+def test_a_table_of_smiles_is_evaluated_on_a_file_of_molecules(run, write):
+    write("smiles,kind\nCCO,alcohol\nCCN,amine\n", "train.csv")
+    write("smiles kind\nCCCO alcohol\nCCCN amine\n", "test.smi")
+    report = run("evaluate train.csv test.smi --label kind --representation smiles --kernel wl")
+    assert figure("accuracy", report) == 1
