@@ -76,16 +76,16 @@ def naming_rows(kernels: Collection[Kernel], files: Mapping[str, Dataset[Any]]) 
         yield
     except SampleFault as fault:
         if not kernels:
-            raise _in_file(next(iter(files)), fault) from None
+            raise in_file(next(iter(files)), fault) from None
         for kernel, (path, samples) in itertools.product(kernels, files.items()):
             try:
                 kernel.diag(samples)
             except SampleFault as own:
-                raise _in_file(path, own) from None
+                raise in_file(path, own) from None
         raise
 
 
-def _in_file(path: str, fault: SampleFault) -> InvalidValueError:
+def in_file(path: str, fault: SampleFault) -> InvalidValueError:
     return InvalidValueError(f"{path}, row {fault.position + 1} (sample {fault.position}): {fault.cause}")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import warnings
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpy import _checks
-from kelpy._errors import InvalidValueError
+from kelpy._errors import InvalidValueError, SampleError
 from kelpy._memory import require_memory
 from kelpy._types import Indices
-from kelpy.cli.files import classes_of, read_samples
+from kelpy.cli.files import classes_of, in_file, read_samples
 from kelpy.cli.kernel_options import Choice, kernel_choices, last_of, values_in
 from kelpy.engine.threads import job
 from kelpy.structures.dataset import Dataset
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from kelpy.sklearn import KernelClassifier, KernelRegressor
 
 USUAL_COST = 3.0
+MANY_CLASSES = 10  # to have only one sample each
 
 _NO_MATRIX = "pass --solver linear, which trains on the kernel's explicit features and needs no matrix"
 
@@ -60,9 +62,13 @@ def read_labelled(paths: list[str], options: Namespace) -> list[Labelled]:
 
 def _check_labels(path: str, samples: Dataset[Any], is_regression: bool) -> None:
     labels = samples.labels.tolist()
-    if "" in labels:
-        cause = f"sample {labels.index('')} has no label (for a table or molecules, --label names the column)"
+    if not any(labels):
+        cause = "sample 0 has no label (for a table or molecules, --label names the column)"
         raise InvalidValueError(f"{path}: {cause}")
+    if "" in labels:
+        position = labels.index("")
+        cause = f"its label is empty, as {labels.count(''):,} are in all: fill them in, or drop those samples"
+        raise in_file(path, SampleError(position, cause))
     if is_regression:
         try:
             _ = samples.targets
@@ -71,6 +77,9 @@ def _check_labels(path: str, samples: Dataset[Any], is_regression: bool) -> None
     elif _look_measured(labels):
         cause = f"labels such as {labels[0]} are regression targets: pass --regression"
         raise InvalidValueError(f"{path}: {cause}")
+    elif len(labels) >= MANY_CLASSES and len(set(labels)) == len(labels):
+        cause = f"every sample has a label of its own, such as {labels[0]!r}, so these look like names"
+        warnings.warn(f"{path}: {cause} (in a FASTA file, the whole header is the label)", stacklevel=2)
 
 
 def _look_measured(labels: list[str]) -> bool:

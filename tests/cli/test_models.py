@@ -276,3 +276,17 @@ def test_a_table_of_smiles_is_evaluated_on_a_file_of_molecules(run, write):
     write("smiles kind\nCCCO alcohol\nCCCN amine\n", "test.smi")
     report = run("evaluate train.csv test.smi --label kind --representation smiles --kernel wl")
     assert figure("accuracy", report) == 1
+
+
+def test_an_empty_target_is_named_by_its_row(run, write):
+    write("smiles,y\nCCO,1.5\nCCN,\nCCC,2\n", "gaps.csv")
+    error = run(
+        "train gaps.csv --label y --representation smiles --regression --kernel wl -o model", status=2
+    )
+    assert "gaps.csv, row 2 (sample 1): its label is empty" in error
+
+
+@pytest.mark.filterwarnings("always::UserWarning")
+def test_names_taken_for_labels_are_warned_of(write, warnings_of):
+    write("".join(f">peak {k}\nACGT{'A' * k}\n" for k in range(10)), "peaks.fasta")
+    assert "the whole header is the label" in warnings_of("train peaks.fasta --kernel seqk -o model")
