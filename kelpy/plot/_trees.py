@@ -67,7 +67,8 @@ def explanation(parts: Explanation, *, axes: Sequence[Axes] | None = None) -> Fi
     """
     if not isinstance(parts, Explanation) or parts.trees is None or parts.node_weights is None:
         raise InvalidTypeError(
-            "this draws what explain returns for tree kernels on one representation: print any other"
+            "this draws what explain returns for tree kernels on one representation: print any other, "
+            "or pass a contribution's nodes to RDKit to highlight atoms"
         )
     if axes is not None and len(axes) != len(parts.trees):
         raise InvalidValueError(f"axes must have one item for each tree, so {len(parts.trees)}")

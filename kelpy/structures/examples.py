@@ -74,7 +74,8 @@ def named_part(sample: Any, name: str, position: int) -> Any:
         parts = sample
     if parts is None:
         what = "vector" if isinstance(sample, Mapping | np.ndarray) else type(sample).__name__
-        cause = f"a bare {what} has no representation {name!r}: pass examples, or name no representation"
+        remedy = f"pass examples such as {{{name!r}: ...}}, or name no representation"
+        cause = f"a bare {what} has no representation {name!r}: {remedy}"
         raise SampleError(position, f"{cause}{_pair_hint(sample)}")
     if len(keys := _keys_for(name, parts)) == 1:
         return parts[keys[0]]

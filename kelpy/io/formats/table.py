@@ -107,7 +107,8 @@ class _ColumnParser:
             if not cell:
                 self.source.note("a cell of text is empty, so its kernel values are 0", row.line)
             elif mixes_cases and cell != cell.upper():
-                self.source.note(f"in {name!r}, bases in lower case will not match the others", row.line)
+                cause = f"in {name!r}, some bases are in lower case, which most kernels tell from capitals"
+                self.source.note(cause, row.line)
 
     def parsed(self, place: int, parse: Callable[[str], object]) -> list[Any]:
         structures = []
