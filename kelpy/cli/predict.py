@@ -7,7 +7,7 @@ import itertools
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from kelpy import _checks
 from kelpy._errors import InputError, InvalidValueError, SampleError
 from kelpy.cli.files import as_examples, naming_rows, output_suffix, read_samples, replacing_text
+from kelpy.engine.progress import progress_bar
 from kelpy.io import writing
 from kelpy.storage.model_file import load
 from kelpy.structures.collection import NamedColumns
@@ -23,6 +24,7 @@ from kelpy.structures.examples import is_named_vector, representations_of
 
 if TYPE_CHECKING:
     from kelpy.kernels.base import Kernel
+    from kelpy.kernels.explanation import Explanation
     from kelpy.sklearn import KernelClassifier, KernelRegressor
 
 Columns: TypeAlias = dict[str, list[Any]]  # the cells under each heading
@@ -162,8 +164,7 @@ def _classes(model: KernelClassifier, samples: list[Any], with_scores: bool) -> 
 def _reasons(model: KernelClassifier | KernelRegressor, samples: list[Any], n_reasons: int) -> Columns:
     """Each sample's weightiest parts. With the rest and the intercept, their shares add up to the score."""
     columns: Columns = collections.defaultdict(list)
-    for sample in samples:
-        explanation = model.explain(sample)
+    for explanation in _explanations(model, samples):
         shown = explanation[:n_reasons]
         for rank, part in itertools.zip_longest(range(1, n_reasons + 1), shown):
             columns[f"reason_{rank}"].append("" if part is None else part.description)
@@ -172,3 +173,10 @@ def _reasons(model: KernelClassifier | KernelRegressor, samples: list[Any], n_re
         columns["rest"].append(0.0 if is_whole else explanation.value - sum(part.value for part in shown))
         columns["intercept"].append(explanation.intercept)
     return columns
+
+
+def _explanations(model: KernelClassifier | KernelRegressor, samples: list[Any]) -> Iterator[Explanation]:
+    with progress_bar(len(samples), None, "samples") as advance:
+        for sample in samples:
+            yield model.explain(sample)
+            advance(1)

@@ -1,4 +1,4 @@
-"""The progress bar, which counts pairs."""
+"""The progress bar, which counts pairs unless it is given another unit."""
 
 import contextlib
 import sys
@@ -13,7 +13,8 @@ PATIENCE = 1.0  # seconds of work before a bar appears unasked
 
 
 class _Bar:
-    def __init__(self, total: int, wanted: bool | None) -> None:
+    def __init__(self, total: int, wanted: bool | None, unit: str) -> None:
+        self._unit = unit
         self._total = total
         self._wanted = None if wanted is None else _checks.flag("progress", wanted)
         self._due = time.monotonic() + PATIENCE
@@ -32,7 +33,7 @@ class _Bar:
                 self._shown = tqdm(
                     total=self._total,
                     initial=self._done,
-                    unit=" pairs",
+                    unit=f" {self._unit}",
                     unit_scale=True,
                     leave=bool(self._wanted),
                 )
@@ -48,9 +49,9 @@ class _Bar:
 
 
 @contextlib.contextmanager
-def progress_bar(total: int, wanted: bool | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(total: int, wanted: bool | None, unit: str = "pairs") -> Iterator[Callable[[int], None]]:
     """Yield a function that any thread may call with the number of pairs that it has just done."""
-    with contextlib.closing(_Bar(total, wanted)) as bar:
+    with contextlib.closing(_Bar(total, wanted, unit)) as bar:
         if wanted:
             bar.advance(0)
         yield bar.advance

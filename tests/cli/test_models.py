@@ -290,3 +290,10 @@ def test_an_empty_target_is_named_by_its_row(run, write):
 def test_names_taken_for_labels_are_warned_of(write, warnings_of):
     write("".join(f">peak {k}\nACGT{'A' * k}\n" for k in range(10)), "peaks.fasta")
     assert "the whole header is the label" in warnings_of("train peaks.fasta --kernel seqk -o model")
+
+
+def test_slow_explanations_show_their_progress(run, warnings_of, monkeypatch):
+    run("train trees.txt --kernel sstk -o model")
+    monkeypatch.setattr("kelpy.engine.progress.PATIENCE", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    assert "samples/s" in warnings_of("predict model trees.txt --explain")
