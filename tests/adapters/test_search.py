@@ -10,7 +10,7 @@ import pytest
 import samples
 from helpers import assert_close
 from sklearn.base import clone
-from sklearn.exceptions import FitFailedWarning
+from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR
@@ -214,3 +214,13 @@ def test_threads_change_no_score(solver):
         return search.fit(vectors, targets).cv_results_["mean_test_score"].tolist()
 
     assert scores(n_jobs=4) == scores(n_jobs=1)
+
+
+def test_a_search_explains_with_its_best_model():
+    search = KernelSearchCV(KernelClassifier(TREES), {"C": [0.3, 7]}, cv=2)
+    with pytest.raises(NotFittedError):
+        search.explain(X[0])
+    parts = search.fit(X, LABELS).explain(X[0], label="y")
+    assert parts.value + parts.intercept == pytest.approx(search.decision_function(X[:1])[0, 1])
+    with pytest.raises(TypeError, match="only a KernelClassifier"):
+        KernelSearchCV(SVC(kernel=TREES), {"C": [1]}, cv=2).fit(X, LABELS).explain(X[0])

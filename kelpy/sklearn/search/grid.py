@@ -14,6 +14,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.utils import indexable
+from sklearn.utils.validation import check_is_fitted
 
 from kelpy import _checks
 from kelpy._errors import InvalidTypeError, InvalidValueError
@@ -21,6 +22,7 @@ from kelpy._memory import available_memory
 from kelpy._types import SampleCollection
 from kelpy.engine.threads import job
 from kelpy.kernels.base import Kernel
+from kelpy.kernels.explanation import Explanation
 from kelpy.sklearn.fitting import fitted_copy
 from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.search.folds import Fold, Scoring
@@ -149,6 +151,35 @@ class KernelSearchCV(GridSearchCV):
         if self.refit:
             self._refit(X, y, routed.estimator.fit)
         return self
+
+    def explain(self, x: object, **options: object) -> Explanation:
+        """Split the best model's score among the parts of one sample.
+
+        Parameters
+        ----------
+        x : sample
+            Any sample.
+        **options
+            For the model's own ``explain``, such as a classifier's ``label``.
+
+        Returns
+        -------
+        Explanation
+            That of ``best_estimator_``, which must be a `KernelClassifier` or a `KernelRegressor`.
+
+        Examples
+        --------
+        >>> import kelpy.sklearn
+        >>> model = kelpy.sklearn.KernelClassifier(kelpy.LinearKernel())
+        >>> search = kelpy.sklearn.KernelSearchCV(model, {"C": [1, 3]}, cv=2)
+        >>> len(search.fit([[-1], [1], [-2], [2]], [0, 1, 0, 1]).explain([3]))
+        1
+        """
+        check_is_fitted(self, "best_estimator_", msg="To explain, fit the %(name)s with refit first.")
+        if not isinstance(self.best_estimator_, Machine):
+            raise InvalidTypeError("only a KernelClassifier or a KernelRegressor explains its predictions")
+        best: Any = self.best_estimator_
+        return best.explain(x, **options)
 
     def _scorers_by_name(self) -> dict[str, Any]:
         """Each of several metrics. It is empty where there is one, or a function gives them."""
