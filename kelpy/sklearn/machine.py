@@ -91,7 +91,7 @@ class Machine(Estimator):
                 sums = self.index_.dot(samples, weights.T)
         warn_of_other_tokens(self.kernel_, self._fitted_samples(), samples)
         if not sums.all() and weights.any():  # a model of a constant has only its intercept
-            warn_of_blank_scores(sums)
+            warn_of_blank_scores(self.kernel_, sums)
         return sums + self.intercept_
 
     def _explanation(self, x: object, score: int, label: object = None) -> Explanation:

@@ -13,13 +13,16 @@ from kelpy.structures.collection import count
 from kelpy.structures.examples import Structure, select
 from kelpy.structures.flat.graphs import GRAPH
 from kelpy.structures.flat.sequences import SEQUENCE
+from kelpy.structures.flat.trees import TREE
 from kelpy.structures.graph import Graph
 
 CALLER = 4  # the stack level of whoever asked a model for its scores
 
 
-def warn_of_blank_scores(sums: Matrix) -> None:
-    """`sums` has each sample's scores, without the intercepts."""
+def warn_of_blank_scores(kernel: Kernel[Any], sums: Matrix) -> None:
+    """`sums` has the scores without the intercepts. For vectors and pairs, a 0 is an ordinary one."""
+    if not any(_representations(kernel, structure) for structure in (TREE, SEQUENCE, GRAPH)):
+        return
     if len(blank := np.flatnonzero(~sums.any(axis=1))):
         warnings.warn(
             f"the prediction is the intercept alone for {len(blank):,} of {len(sums):,} samples, such as "

@@ -30,8 +30,13 @@ def test_a_sequence_without_a_window_is_warned_of(solver):
 
 
 def test_a_model_of_a_constant_does_not_warn():
-    model = KernelRegressor(kelpy.LinearKernel()).fit([[1], [2]], [3, 3])
-    assert model.predict([[5]]) == pytest.approx(3)
+    model = KernelRegressor(kelpy.SequenceKernel()).fit(["ab", "ba"], [3, 3])
+    assert model.predict(["abc"]) == pytest.approx(3)
+
+
+def test_a_vector_at_the_origin_is_not_warned_of():
+    model = KernelRegressor(kelpy.LinearKernel(), C=9, epsilon=0).fit([[1], [2]], [3, 5])
+    assert model.predict([[0]]) == pytest.approx(1)
 
 
 @each_solver
