@@ -143,6 +143,7 @@ ENDLESS = {
 def test_ctrl_c_stops_one_huge_pair(name):
     code = f"""
         import signal, threading, kelpy
+        import scipy.linalg  # Ctrl-C inside an import's `exec` sets Python's exit status, even if it is caught
         signal.signal(signal.SIGINT, signal.default_int_handler)
         def announce():
             print("under way", flush=True)
