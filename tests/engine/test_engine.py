@@ -143,7 +143,8 @@ ENDLESS = {
 def test_ctrl_c_stops_one_huge_pair(name):
     code = f"""
         import signal, threading, kelpy
-        import scipy.linalg  # Ctrl-C inside an import's `exec` sets Python's exit status, even if it is caught
+        # Ctrl-C inside an import's `exec` sets Python's exit status, even if it is caught.
+        import scipy.linalg
         signal.signal(signal.SIGINT, signal.default_int_handler)
         def announce():
             print("under way", flush=True)
