@@ -59,8 +59,8 @@ class KernelRegressor(RegressorMixin, Machine):
     --------
     >>> import kelpy.sklearn
     >>> model = kelpy.sklearn.KernelRegressor(kelpy.SubTreeKernel(lam=1), C=10)
-    >>> model.fit(["(a b)", "(c d)"], [3, 6]).predict(["(c d)", "(e f)"]).round(2)
-    array([5.9, 4.5])
+    >>> model.fit(["(a b)", "(c d)"], [3, 6]).predict(["(c d)", "(e (a b))"]).round(2)
+    array([5.9, 3.1])
     """
 
     def __init__(
