@@ -239,18 +239,27 @@ class _Relations(Encoding[RelationCodebook]):
     def wide(self, rows: Indices, other: Self, columns: Indices) -> Wide:
         factors = _powers(self.lam, self.spans[rows] + other.spans[columns])
         for own, others in zip(self.entities, other.entities, strict=True):
-            factors *= own.wide(rows, others, columns)
+            factors *= _part_values(own, rows, others, columns)
         values = Wide(self.touching[rows] * other.touching[columns])
         live = np.flatnonzero(factors.fractions)  # the pairs that longer subsequences may add to
         for ours, theirs in zip(self.by_length, other.by_length, strict=False):
-            between = ours.between.wide(rows[live], theirs.between, columns[live])
+            between = _part_values(ours.between, rows[live], theirs.between, columns[live])
             matching = np.flatnonzero(between.fractions)
             live = live[matching]
             around = Wide(np.ones(len(live)))
             for own, others in zip(ours.around, theirs.around, strict=True):
-                around += own.wide(rows[live], others, columns[live])
+                around += _part_values(own, rows[live], others, columns[live])
             values[live] += between[matching] * around
         return values * factors
+
+
+def _part_values(ours: SequenceEncoding, rows: Indices, theirs: SequenceEncoding, columns: Indices) -> Wide:
+    """A part is a whole number or is added to 1, so only an overflow needs the slow loop with exponents."""
+    plain = ours.paired(rows, theirs, columns)
+    lost = np.flatnonzero(~np.isfinite(plain))
+    values = Wide(plain)
+    values[lost] = ours.wide(rows[lost], theirs, columns[lost])
+    return values
 
 
 def _powers(base: float, exponents: Indices) -> Wide:

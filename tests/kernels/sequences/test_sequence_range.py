@@ -91,6 +91,13 @@ def test_entities_far_apart(lam):
     assert_equal_decimals(wide(kelpy.RelationKernel(lam=lam, max_length=3), [s], [t]), [expected])
 
 
+def test_a_relation_whose_counts_overflow():
+    s, t = far_apart([TOKEN] * 200), far_apart([TOKEN] * 160)
+    expected = count_of_repeats(200, 160, 1, 160) * Decimal("0.5") ** (200 + 160 + 4)
+    assert count_of_repeats(200, 160, 150, 150) > 2**1024
+    assert_equal_decimals(wide(kelpy.RelationKernel(lam=0.5, max_length=160), [s], [t]), [expected])
+
+
 def test_a_relation_keeps_a_value_whose_decay_alone_would_underflow():
     n, lam, max_length = 70, 2**-7.6, 70
     far = far_apart("a" * n)
