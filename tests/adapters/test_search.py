@@ -18,6 +18,7 @@ from sklearn.svm import SVC, SVR
 import kelpy
 from kelpy.sklearn import KernelClassifier, KernelRegressor, KernelSearchCV
 from kelpy.sklearn.search import tables
+from kelpy.sklearn.search.spares import Spares
 
 _rng = random.Random(0)
 LABELS = np.array([_rng.choice("xyz") for _ in range(45)])
@@ -45,9 +46,10 @@ def computed(monkeypatch):
     counts = Counter()
     original = tables.Table.__init__
 
-    def counting(self, kernel, samples):
-        counts[repr(kernel)] += 1
-        original(self, kernel, samples)
+    def counting(self, kernel, samples, spares):
+        if "<a table" not in repr(kernel):  # or it only combines those that are counted
+            counts[repr(kernel)] += 1
+        original(self, kernel, samples, spares)
 
     monkeypatch.setattr(tables.Table, "__init__", counting)
     return counts
@@ -134,6 +136,32 @@ def test_the_budget_holds():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 2.5 * table
+
+
+def test_memory_is_lent_again_only_when_its_last_view_is_gone():
+    spares = Spares()
+    view = spares.matrix(6, 5)[2:].T[1]
+    address = view.base.ctypes.data
+    other = spares.matrix(6, 5)
+    assert not np.shares_memory(view, other)
+    del view
+    assert spares.matrix(4, 7).ctypes.data == address
+    assert spares.matrix(7, 7).shape == (7, 7)
+
+
+def test_folds_of_any_size_with_repeated_samples():
+    rng = np.random.default_rng(0)
+    folds = [(rng.integers(45, size=n), rng.integers(45, size=20)) for n in (30, 300, 40)]
+    assert_same_search(SVR(kernel=SUM), {"kernel__weights": [[1, 0.2], [0.3, 1.5]]}, X, TARGETS, cv=folds)
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight"])
+def test_a_target_or_a_weight_that_is_nan_is_refused(name):
+    given = {"y": TARGETS.copy(), "sample_weight": np.ones(45)}
+    given[name][0] = np.nan
+    search = KernelSearchCV(SVR(kernel=SUM), {"C": [2]}, cv=[(range(30), range(30, 45))], refit=False)
+    with pytest.raises(ValueError, match=f"{name} contains NaN"):
+        search.fit(X, **given)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])

@@ -8,10 +8,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import _safe_indexing  # public, in spite of its underscore
+from sklearn.utils import (
+    _safe_indexing,  # public, in spite of its underscore
+    assert_all_finite,
+)
 
 from kelpy._types import Indices, Matrix
 from kelpy.engine.threads import Once
@@ -19,7 +23,8 @@ from kelpy.kernels.base import Kernel
 from kelpy.sklearn.fitting import fitted_copy
 from kelpy.sklearn.identity import latent_parts
 from kelpy.sklearn.machine import Machine
-from kelpy.sklearn.search.tables import as_positions
+from kelpy.sklearn.search.spares import Spares
+from kelpy.sklearn.search.tables import Table, as_positions
 from kelpy.sklearn.stopping import abandonable, warn_if_slow
 from kelpy.structures.collection import as_samples
 
@@ -61,10 +66,10 @@ class _Matrices(NamedTuple):
 class FoldMatrices:
     """One kernel's values against a fold's training samples. `tabled` is that kernel over positions."""
 
-    def __init__(self, kernel: Kernel[Any], tabled: Kernel[Any] | None, fold: Fold) -> None:
+    def __init__(self, kernel: Kernel[Any], tabled: Kernel[Any] | None, fold: Fold, spares: Spares) -> None:
         self._fold = fold
         self._own = Once(lambda: fitted_copy(kernel, as_samples(fold.train.X)), threaded=True)
-        self._both = Once(functools.partial(_matrices, tabled, self._own, fold), threaded=True)
+        self._both = Once(functools.partial(_matrices, tabled, self._own, fold, spares), threaded=True)
 
     def __call__(self, X: Any) -> Matrix:
         if X is self._fold.train.X:
@@ -74,7 +79,16 @@ class FoldMatrices:
         return self._own().gram(X, self._fold.train.X)  # a user's scorer may ask about any samples
 
 
-def _matrices(tabled: Kernel[Any] | None, own: Callable[[], Kernel[Any]], fold: Fold) -> _Matrices:
+def _matrices(
+    tabled: Kernel[Any] | None, own: Callable[[], Kernel[Any]], fold: Fold, spares: Spares
+) -> _Matrices:
+    n_train = len(fold.train.positions)
+    rows = np.concatenate([fold.train.positions, fold.test.positions], dtype=np.int64)
+    both = spares.matrix(len(rows), n_train)
+    matrices = _Matrices(both[:n_train], both[n_train:])
+    if isinstance(tabled, Table):
+        tabled.copy_part(rows, rows[:n_train], both)
+        return matrices
     if tabled is None:
         kernel = own()
         train = fold.train.X
@@ -83,7 +97,18 @@ def _matrices(tabled: Kernel[Any] | None, own: Callable[[], Kernel[Any]], fold: 
         train = as_positions(fold.train.positions)
         test = as_positions(fold.test.positions)
         kernel = fitted_copy(tabled, train)
-    return _Matrices(kernel.gram(train), kernel.gram(test, train))
+    kernel.gram(train, out=matrices.train)
+    kernel.gram(test, train, out=matrices.test)
+    return matrices
+
+
+def _fit_on_finite(solver: Any, gram: Matrix, y: Any, params: dict[str, Any]) -> None:
+    """Our values are always finite, which spares scikit-learn a pass over them for each setting."""
+    for name, given in {"y": y, **params}.items():
+        if given is not None:
+            assert_all_finite(given, input_name=name)
+    with config_context(assume_finite=True):
+        solver.fit(gram, y, **params)
 
 
 class Scoring(NamedTuple):
@@ -127,7 +152,7 @@ class Scoring(NamedTuple):
         else:
             solver = clone(candidate).set_params(kernel="precomputed")
             warn_if_slow(len(gram), gram.trace(), getattr(solver, "C", 0))
-            abandonable(lambda: solver.fit(gram, train.y, **params))
+            abandonable(lambda: _fit_on_finite(solver, gram, train.y, params))
         return make_pipeline(FunctionTransformer(matrices), solver)
 
     def _score(self, model: Any, part: Part) -> Any:

@@ -15,6 +15,7 @@ from kelpy.kernels.latent.kernel import LARGEST_EXACT
 from kelpy.sklearn.identity import key_of, latent_parts
 from kelpy.sklearn.machine import Machine
 from kelpy.sklearn.search.folds import Fold, FoldMatrices, Scoring
+from kelpy.sklearn.search.spares import Spares
 from kelpy.sklearn.search.tables import Recipe, Tables
 from kelpy.structures.collection import count
 
@@ -77,10 +78,12 @@ class Search:
         n_folds = len(self._folds)
         most_leaves = max((len(recipe.leaves) for recipe in recipes), default=0)
         n_folds_held = int(np.clip(self._n_matrices - most_leaves, 1, thread_count(n_folds)))
-        tables = Tables(recipes, self._samples, self._n_matrices - n_folds_held)
+        spares = Spares()
+        tables = Tables(recipes, self._samples, self._n_matrices - n_folds_held, spares)
         for step, group in enumerate(groups):
             kernel = recipes[step].kernel
-            tasks = self._tasks(group, kernel, self._tabled(kernel, functools.partial(tables.kernel, step)))
+            make = functools.partial(tables.kernel, step)
+            tasks = self._tasks(group, kernel, self._tabled(kernel, make), spares)
             for_each(work, tasks, len(group) * n_folds if n_folds_held == n_folds else n_folds_held)
 
     def _tabled(self, kernel: Kernel[Any], make: Callable[[], Kernel[Any] | None]) -> Kernel[Any] | None:
@@ -91,8 +94,10 @@ class Search:
         except (TypeError, ValueError):  # a bad parameter or sample, which each fold then reports
             return None
 
-    def _tasks(self, group: list[int], kernel: Kernel[Any], tabled: Kernel[Any] | None) -> Iterator[_Task]:
+    def _tasks(
+        self, group: list[int], kernel: Kernel[Any], tabled: Kernel[Any] | None, spares: Spares
+    ) -> Iterator[_Task]:
         """They are made as they are taken, so a fold's matrices go with its last task."""
         for k, fold in enumerate(self._folds):
-            matrices = FoldMatrices(kernel, tabled, fold)
+            matrices = FoldMatrices(kernel, tabled, fold, spares)
             yield from (_Task(candidate, k, matrices) for candidate in group)

@@ -13,11 +13,15 @@ from kelpy._core.matrix import tiles
 from kelpy._types import Indices, Matrix, Samples, Vector
 from kelpy._wide import Wide
 from kelpy.engine.encoding import Encoding
-from kelpy.engine.threads import Once
+from kelpy.engine.threads import Once, for_each
 from kelpy.kernels.base import Kernel
 from kelpy.kernels.features import MOST_SAMPLES, MOST_TILE_LOAD
 from kelpy.kernels.parameters import nested_parts
 from kelpy.sklearn.identity import key_of, latent_parts
+from kelpy.sklearn.search.spares import Spares
+from kelpy.structures.collection import count
+
+STRIP_ROWS = 256  # that one thread copies at a time
 
 
 def as_positions(positions: Indices) -> Samples:
@@ -28,9 +32,17 @@ def as_positions(positions: Indices) -> Samples:
 class Table(Kernel[None]):
     """Another kernel's values among all the samples."""
 
-    def __init__(self, kernel: Kernel[Any], samples: Samples) -> None:
-        self.matrix = kernel.gram(samples)
+    def __init__(self, kernel: Kernel[Any], samples: Samples, spares: Spares) -> None:
+        n_samples = count(samples)
+        self.matrix = kernel.gram(samples, out=spares.matrix(n_samples, n_samples))
         self.encoding = Once(lambda: kernel._checked()._encode(samples, None))
+
+    def copy_part(self, rows: Indices, columns: Indices, out: Matrix) -> None:
+        """As `gram` would, but by whole rows, which memory serves faster than square tiles."""
+        strips = [slice(start, start + STRIP_ROWS) for start in range(0, len(rows), STRIP_ROWS)]
+        for_each(
+            lambda strip: tiles.gather(self.matrix, rows[strip], columns, out[strip]), strips, len(strips)
+        )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {}
@@ -109,10 +121,11 @@ def _is_leaf(kernel: Kernel[Any]) -> bool:
 class Tables:
     """The tables of some recipes, which are asked for in order. It holds at most `capacity` at a time."""
 
-    def __init__(self, recipes: Sequence[Recipe], samples: Samples, capacity: int) -> None:
+    def __init__(self, recipes: Sequence[Recipe], samples: Samples, capacity: int, spares: Spares) -> None:
         self._recipes = recipes
         self._samples = samples
         self._capacity = capacity
+        self._spares = spares
         self._held: dict[str, Table] = {}
 
     def kernel(self, step: int) -> Kernel[Any] | None:
@@ -125,10 +138,19 @@ class Tables:
         try:
             for key, leaf in recipe.leaves.items():
                 if key not in self._held:
-                    self._held[key] = Table(leaf, self._samples)
+                    self._held[key] = Table(leaf, self._samples, self._spares)
         except OverflowError:  # a leaf's raw values, which the whole kernel may normalize
             return None
-        return recipe.over(self._held)
+        return self._as_one_table(recipe.over(self._held))
+
+    def _as_one_table(self, kernel: Kernel[Any]) -> Kernel[Any]:
+        """Where there is room, the leaves are combined once, and not again in each fold."""
+        if isinstance(kernel, Table) or any(latent_parts(kernel)) or len(self._held) >= self._capacity:
+            return kernel
+        try:
+            return Table(kernel, as_positions(np.arange(count(self._samples))), self._spares)
+        except OverflowError:  # perhaps of a pair that no fold needs
+            return kernel
 
     def _make_room(self, step: int) -> None:
         """Drop the tables that are not needed again, and then those that are needed last."""
