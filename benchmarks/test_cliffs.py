@@ -1,7 +1,7 @@
 """Sweeps every kernel over sizes, shapes and calls, in search of a step that the work does not explain.
 
-Each sweep doubles one quantity again and again, on one thread. A *step* is the factor by which the time grows
-at one doubling, over the factor by which the definition's work does.
+Each sweep raises one quantity again and again, on one thread. A *step* is the factor by which the time grows
+from one point to the next, over the factor by which the definition's work does.
 """
 
 import functools
@@ -20,6 +20,7 @@ import kelpy
 LARGEST_STEP = 3
 LONGEST_CALL = 0.2  # seconds. A sweep ends after a call that takes longer
 ROUNDS = 3
+LEAST_ROUNDS = 2  # or one stall of the machine would pass for a cliff
 USUAL_COUNT = 200  # of samples
 USUAL_SIZE = 32  # of one: its tokens, nodes or features
 USUAL_LABELS = 50
@@ -126,8 +127,14 @@ def one_query(kernel, X):
     return lambda: index.nearest(X[:1], n_jobs=1)
 
 
+def whole_matrix(kernel, X):
+    """Into an array that exists, since the system's time for new memory has cliffs of its own."""
+    out = np.ones((len(X), len(X)))
+    return lambda: kernel.gram(X, n_jobs=1, out=out)
+
+
 CALLS = {
-    "gram": Call(lambda kernel, X: lambda: kernel.gram(X, n_jobs=1), 2),
+    "gram": Call(whole_matrix, 2),
     "one row": Call(lambda kernel, X: lambda: kernel.gram(X[:1], X, n_jobs=1), 1),
     "one column": Call(lambda kernel, X: lambda: kernel.gram(X, X[:1], n_jobs=1), 1),
     "paired": Call(lambda kernel, X: lambda: kernel.paired(X, X[::-1], n_jobs=1), 1),
@@ -144,7 +151,8 @@ class Point(NamedTuple):
 SWEEPS = {
     "samples": [Point(count=2**k) for k in range(1, 14)],
     "size": [Point(count=16, size=2**k) for k in range(2, 12)],
-    "labels": [Point(n_labels=2**k) for k in range(1, 14)],
+    # Half doublings, since a table of similarities, and explicit features, grow as a power of the labels.
+    "labels": [Point(n_labels=round(2 ** (k / 2))) for k in range(2, 27)],
 }
 
 
@@ -155,7 +163,7 @@ class Step(NamedTuple):
 
 def best_seconds(function):
     seconds = []
-    while len(seconds) < ROUNDS and sum(seconds) < 2 * LONGEST_CALL:
+    while len(seconds) < LEAST_ROUNDS or (len(seconds) < ROUNDS and sum(seconds) < 2 * LONGEST_CALL):
         begun = time.thread_time()
         function()
         seconds.append(time.thread_time() - begun)
