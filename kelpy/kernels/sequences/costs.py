@@ -31,6 +31,7 @@ MOST_NODES = 1 << 14  # of four lengths in one block, which then stays in the ca
 
 PRODUCT_FEATURE = 0.04
 READ_FEATURE = 0.7  # from memory, once in a tile
+SCAN_SHARE = 0.5  # of the cost of extracting, where a row meets the features and none is stored
 
 FEWEST_IN_LANES = 32  # in a load of 1, so that the smallest tile has four sequences a side
 MOST_SEQUENCES = 1024  # on one side of a tile
@@ -95,6 +96,8 @@ def listing(columns: Size) -> Any:
 
 def by_words(words: Words, rows: Size, columns: Size, is_ready: bool) -> Any:
     """`is_ready` says that the columns' kept features cost nothing."""
+    if is_ready and rows.n == 1:
+        return _one_query_by_words(words, rows, columns)
     width = words.width
     side = np.clip(MOST_VALUES / width, 1, MOST_SEQUENCES)
     total = PRODUCT_FEATURE * width * rows.n * columns.n
@@ -104,3 +107,11 @@ def by_words(words: Words, rows: Size, columns: Size, is_ready: bool) -> Any:
         n_extractions = kept_share * first_cost + (1 - kept_share) * n_tiles
         total += n_extractions * words.cost(ours.n_letters, ours.n) + READ_FEATURE * width * ours.n * n_tiles
     return total
+
+
+def _one_query_by_words(words: Words, row: Size, columns: Size) -> Any:
+    """It reads the features that an index keeps, and scans the other columns."""
+    kept_share = min(1, MOST_KEPT_VALUES / (words.width * max(columns.n, 1)))
+    reading = READ_FEATURE * words.width * columns.n
+    scanning = SCAN_SHARE * words.cost(columns.n_letters, 0)
+    return words.cost(row.n_letters, 1) + kept_share * reading + (1 - kept_share) * scanning

@@ -55,6 +55,11 @@ def test_a_query_costs_little_more_once_the_kept_features_are_full(monkeypatch):
     assert over.cost < 1.1 * under.cost
 
 
+def test_a_query_scans_the_sequences_whose_features_are_not_kept(monkeypatch):
+    monkeypatch.setattr(costs, "MOST_KEPT_VALUES", 8420 * 200)
+    assert meeting(3, texts(20, 1, 200), texts(20, 840, 200)).plan(is_ready=True).way is Way.WORDS
+
+
 @pytest.mark.parametrize("kernel", [kelpy.SequenceKernel(), kelpy.RelationKernel()])
 def test_an_index_tells_its_blocks_that_they_serve_many_calls(kernel, monkeypatch):
     X = ["<e1>a</e1> b c <e2>d</e2>"] * 2
