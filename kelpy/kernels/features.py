@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from kelpy import _simd
+from kelpy._arrays import for_core
 from kelpy._core.matrix import tiles
 from kelpy._core.matrix.sparse import SparseRows, add_up, shared_rows
 from kelpy._core.matrix.sparse_block import SparseBlock
@@ -179,7 +180,7 @@ class DenseEncoding(Encoding[Codebook]):
     def __init__(
         self, matrix: Matrix, codebook: Codebook, name: Callable[[int], str] = "feature {}".format
     ) -> None:
-        self.matrix = np.ascontiguousarray(matrix, np.float64)
+        self.matrix = for_core(matrix, np.float64)
         self.codebook = codebook
         self.name = name
         self.loads = dense_loads(*matrix.shape)

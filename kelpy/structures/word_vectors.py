@@ -9,6 +9,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kelpy._arrays import for_core
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._files.word_vectors import read_word_vectors
 from kelpy._types import PathLike
@@ -62,10 +63,11 @@ class WordVectors:
             raise InvalidValueError(f"the vector of {word!r} (row {row}) has a value that is not finite")
 
     def _adopt(self, words: tuple[str, ...], matrix: NDArray[np.float32], source: _File | None) -> None:
-        """Take this matrix as our own, without a copy."""
+        """Take this matrix as our own, without a copy where it can be."""
         if matrix.ndim != 2 or len(matrix) != len(words) or not matrix.shape[1]:
             expected = f"matrix must have a row for each of {len(words)} words"
             raise InvalidValueError(f"{expected}, not shape {matrix.shape}")
+        matrix = for_core(matrix)
         matrix.flags.writeable = False
         self._words = words
         self._matrix = matrix

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from kelpy._arrays import for_core
 from kelpy._core.graphs.arcs import LabelClash, merged_arcs
 from kelpy._errors import InvalidValueError
 from kelpy._types import Indices, Numbers, Vector
@@ -36,9 +37,9 @@ class Arcs(NamedTuple):
     ) -> Arcs:
         """A repeated edge counts once, with its lowest weight."""
         if weights is not None:
-            weights = np.ascontiguousarray(weights) if (weights != 1).any() else None
+            weights = for_core(weights) if (weights != 1).any() else None
         try:
-            return cls(*merged_arcs(np.ascontiguousarray(ends), n_nodes, directed, labels, weights))
+            return cls(*merged_arcs(for_core(ends), n_nodes, directed, labels, weights))
         except LabelClash as clash:
             edge, one, other = clash.args
             raise InvalidValueError(f"edge {edge} has two labels, {one!r} and {other!r}") from None
@@ -48,7 +49,7 @@ class Arcs(NamedTuple):
         cls, ends: Indices, n_nodes: int, directed: bool, labels: tuple[str, ...] | None
     ) -> Arcs:
         """A repeated edge counts once, with all its labels joined."""
-        ends = np.ascontiguousarray(ends)
+        ends = for_core(ends)
         try:
             return cls(*merged_arcs(ends, n_nodes, directed, labels, None))
         except LabelClash:

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kelpy._arrays import for_core
 from kelpy._errors import InvalidTypeError, InvalidValueError, input_error_for
 from kelpy._types import REAL_KINDS, Numbers
 
@@ -30,8 +31,8 @@ class NodeVectors:
     __slots__ = ("matrix", "rows")
 
     def __init__(self, matrix: Rows32, rows: Numbers) -> None:
-        self.matrix = matrix
-        self.rows = rows
+        self.matrix = for_core(matrix)
+        self.rows = for_core(rows)
 
     @classmethod
     def of_words(cls, matrix: Rows32, words: ArrayLike, n_nodes: int) -> NodeVectors:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from kelpy._arrays import for_core
 from kelpy._core.matrix import tiles
 from kelpy._core.matrix.sparse import add_up
 from kelpy._core.support.vocabulary import Vocabulary
@@ -76,14 +77,14 @@ def csr_rows(matrix: Any) -> Csr:
     features = matrix.indices[: starts[-1]]
     if len(features) and not 0 <= features.min() <= features.max() < width:
         raise InvalidValueError("the sparse matrix has a column index outside its shape")
-    values = np.ascontiguousarray(matrix.data[: starts[-1]], np.float64)
-    return Csr(*add_up(starts, np.ascontiguousarray(features, np.int32), values))
+    values = for_core(matrix.data[: starts[-1]], np.float64)
+    return Csr(*add_up(starts, for_core(features, np.int32), values))
 
 
 def _plain_matrix(samples: Matrix) -> Matrix:
     if samples.dtype != np.float64 or not samples.flags.c_contiguous:
         require_memory(8 * samples.size, "a float64 copy of the vectors", "pass fewer at a time")
-    return np.require(samples, np.float64, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+    return for_core(samples, np.float64)
 
 
 def _without_zeros(matrix: Matrix) -> Csr:
