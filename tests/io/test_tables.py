@@ -145,7 +145,7 @@ def test_a_bad_table_names_its_line_and_cause(write, text, label, cause):
 def test_real_tables_agree_with_pandas(public_data):
     path = public_data / "molecules/FreeSolv.csv"
     data = kelpy.read(path, label="expt")
-    frame = pd.read_csv(path)
+    frame = pd.read_csv(path, float_precision="round_trip")
     assert list(data) == frame.drop(columns="expt").to_dict("records")
     assert data.targets.tolist() == frame["expt"].tolist()
 
