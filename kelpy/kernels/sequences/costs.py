@@ -103,7 +103,7 @@ def by_words(words: Words, rows: Size, columns: Size, is_ready: bool) -> Any:
     total = PRODUCT_FEATURE * width * rows.n * columns.n
     for ours, theirs, first_cost in (rows, columns, 1), (columns, rows, 0 if is_ready else 1):
         n_tiles = np.ceil(theirs.n / side)  # that each of our sequences is in
-        kept_share = np.minimum(1, MOST_KEPT_VALUES / (width * max(ours.n, 1)))
+        kept_share = _kept_share(words, ours)
         n_extractions = kept_share * first_cost + (1 - kept_share) * n_tiles
         total += n_extractions * words.cost(ours.n_letters, ours.n) + READ_FEATURE * width * ours.n * n_tiles
     return total
@@ -111,7 +111,11 @@ def by_words(words: Words, rows: Size, columns: Size, is_ready: bool) -> Any:
 
 def _one_query_by_words(words: Words, row: Size, columns: Size) -> Any:
     """It reads the features that an index keeps, and scans the other columns."""
-    kept_share = min(1, MOST_KEPT_VALUES / (words.width * max(columns.n, 1)))
+    kept_share = _kept_share(words, columns)
     reading = READ_FEATURE * words.width * columns.n
     scanning = SCAN_SHARE * words.cost(columns.n_letters, 0)
     return words.cost(row.n_letters, 1) + kept_share * reading + (1 - kept_share) * scanning
+
+
+def _kept_share(words: Words, side: Size) -> Any:
+    return np.minimum(1, MOST_KEPT_VALUES / (words.width * max(side.n, 1)))
